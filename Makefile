@@ -1,0 +1,44 @@
+# Needs Python 3.10 or later and Rust 1.89 or later. Everything else goes into .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint format build bench calibrate wheel
+
+demo: build
+	$(BIN)/python examples/wine.py
+
+test: build
+	cargo test --release --locked
+	$(BIN)/pytest -q
+
+lint: .venv/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	cargo fmt --all --check
+	PYO3_PYTHON=$(CURDIR)/$(BIN)/python cargo clippy --workspace --all-targets --locked -- -D warnings
+
+format: .venv/dev
+	$(BIN)/ruff format
+	$(BIN)/ruff check --fix
+	cargo fmt --all
+
+bench: build .venv/bench
+	$(BIN)/python benches/speed.py
+
+calibrate: build
+	$(BIN)/python benches/calibration.py
+
+wheel: .venv/dev
+	$(BIN)/maturin build --release --locked --strip --sdist --out dist
+
+build: .venv/dev
+	VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop --release --locked --quiet
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet "pip>=25.1"
+
+.venv/dev .venv/bench: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --group $(@F)
+	touch $@

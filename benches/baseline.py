@@ -1,0 +1,30 @@
+"""The yardstick for speed: a permutation test as float32 matrix products on NumPy's BLAS."""
+
+import numpy as np
+
+
+def permutation_test(x, y, n_resamples, n_kernels=1, seed=0):
+    """The least p-value over Gaussian kernels, whose bandwidths cost nothing to choose."""
+    pooled = np.concatenate([x, y], dtype=np.float32)
+    (m, columns), n = x.shape, len(y)
+    log_kernel = pooled @ pooled.T
+    half_norms = log_kernel.diagonal() / 2
+    log_kernel -= half_norms
+    log_kernel -= half_norms[:, None]
+
+    in_x = np.zeros((1 + n_resamples, m + n), np.float32)
+    in_x[:, :m] = 1
+    np.random.default_rng(seed).permuted(in_x[1:], axis=1, out=in_x[1:])
+
+    least, kernel = 1.0, np.empty_like(log_kernel)
+    for variance in columns * np.geomspace(1, 16, n_kernels, dtype=np.float32):
+        np.multiply(log_kernel, 1 / variance, out=kernel)
+        np.exp(kernel, out=kernel)
+        np.fill_diagonal(kernel, 0)
+        margins = kernel.sum(axis=1)
+        xx = np.einsum("ij,ij->i", in_x @ kernel, in_x)
+        xy = in_x @ margins - xx
+        yy = margins.sum() - 2 * xy - xx
+        statistics = xx / (m * (m - 1)) - 2 * xy / (m * n) + yy / (n * (n - 1))
+        least = min(least, np.mean(statistics >= statistics[0]))
+    return least

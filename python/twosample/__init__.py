@@ -1,0 +1,24 @@
+"""Do these two sets of data differ? Kernel tests whose false-alarm rate holds at any sample size.
+
+>>> import twosample as ts
+>>> ts.compare([0, 1, 2, 3, 4, 5], [10, 11, 12, 13, 14, 15]).reject
+True
+"""
+
+from twosample import kernels
+from twosample._compare import compare
+from twosample._core import VERSION as __version__
+from twosample._functions import gram
+from twosample._models import Gram, Sample
+from twosample._results import KernelResult, TestResult
+
+__all__ = [
+    "Gram",
+    "KernelResult",
+    "Sample",
+    "TestResult",
+    "__version__",
+    "compare",
+    "gram",
+    "kernels",
+]

@@ -1,0 +1,65 @@
+"""Arrays from the caller, as the float64 matrices that the core reads."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twosample import _core
+
+Floats = NDArray[np.float64]
+
+FIRST, SECOND = "the first sample (a)", "the second sample (b)"
+
+
+def matrix(name: str, data: object) -> NDArray[Any]:
+    """View `data` with one row per observation, keeping its dtype and its mask."""
+    try:
+        array = np.asanyarray(data)
+    except ValueError as error:
+        raise ValueError(f"{name} is not an array whose rows have one length: {error}") from None
+    if array.ndim == 0:
+        raise TypeError(f"{name} must be an array with a row per observation, not {type(data)}")
+    if array.ndim > 2:
+        raise ValueError(
+            f"{name} has shape {array.shape}, but must have one or two dimensions; "
+            "flatten each observation with x.reshape(len(x), -1)"
+        )
+    return array if array.ndim == 2 else array[:, None]
+
+
+def floats(name: str, data: object) -> Floats:
+    """Convert to aligned native float64, copying only if needed. A masked cell becomes NaN."""
+    array = matrix(name, data)
+    if array.dtype.kind == "c":
+        raise TypeError(f"{name} holds complex numbers; give their two parts as separate columns")
+    if array.dtype.kind not in "biufO":
+        raise TypeError(f"{name} must hold numbers, not values of type {array.dtype}")
+    if array.dtype != np.float64 and array.size > _core.CELL_LIMIT:
+        raise ValueError(f"{name} has {array.size} cells, past the limit of {_core.CELL_LIMIT}")
+    try:
+        converted = np.asarray(array, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise TypeError(f"{name} must hold real numbers: {error}") from None
+    if hasattr(array, "mask"):
+        converted = np.where(array.mask, np.nan, converted)
+    return converted if converted.flags.aligned else converted.copy()
+
+
+def at_coarser_precision(a: NDArray[Any], b: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Round each side as the other was rounded, or ranks would tell 0.1 from float32(0.1)."""
+    return _rounded_like(a, b.dtype), _rounded_like(b, a.dtype)
+
+
+def _rounded_like(values: NDArray[Any], other: np.dtype[Any]) -> NDArray[Any]:
+    coarser = other.kind == "f" and other.itemsize < min(values.dtype.itemsize + 1, 8)
+    if not coarser or values.dtype == other or values.dtype.kind not in "iuf":
+        return values
+    with np.errstate(over="ignore", under="ignore"):
+        rounded = values.astype(other)
+    # A value past the coarser type's range cannot be a rounding of anything on the other side.
+    overflowed = np.isinf(rounded)
+    if overflowed.any():
+        rounded = values.astype(np.float64)
+        rounded[~overflowed] = values[~overflowed].astype(other)
+    return rounded

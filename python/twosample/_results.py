@@ -1,0 +1,110 @@
+"""What a test returns."""
+
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from twosample._arrays import Floats
+from twosample.kernels import Kernel, Opaque, _rebuild
+
+
+@dataclass(frozen=True)
+class KernelResult:
+    """One kernel's part in a test.
+
+    Attributes:
+        kernel: The kernel, with its bandwidth and domain resolved.
+        scaling: The columns it saw: `"raw"`, `"standardised"` or `"ranks"`.
+        weight: Its prior weight. The weights sum to 1.
+        statistic: Its observed statistic.
+        pvalue: Its p-value, not adjusted for the other kernels.
+        critical_value: What the statistic must exceed, at level `u_alpha * weight`.
+        reject: Whether it does.
+    """
+
+    kernel: Kernel | Opaque
+    scaling: str
+    weight: float
+    statistic: float
+    pvalue: float
+    critical_value: float
+    reject: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TestResult:
+    """The outcome of a test. Print it for a summary.
+
+    Attributes:
+        pvalue: The p-value of the whole test, which is never 0.
+        reject: Whether `pvalue <= alpha`.
+        alpha: The false-alarm rate allowed.
+        statistic: The observed statistic of the kernel that drove the result.
+        null_distribution: That kernel's statistic in each of the `n_resamples` resamples.
+        kernels: Each kernel's part, in the order given.
+        driver: The index in `kernels` of the one that drove the result.
+        u_alpha: The aggregated test's corrected level.
+        smallest_pvalue: The least p-value that these data and resamples allow.
+        hypothesis: The null hypothesis.
+        method: The method that ran.
+        enumerated: Whether every relabelling was used, the observed one among them.
+        n_resamples: The number of relabellings, or of random resamples beside the observed one.
+        seed: Passing it as `rng` repeats the run.
+        sizes: The number of rows on each side.
+        summary: The result in words.
+    """
+
+    __test__ = False  # pytest would collect it by its name.
+
+    pvalue: float
+    reject: bool
+    alpha: float
+    statistic: float
+    null_distribution: Floats
+    kernels: tuple[KernelResult, ...]
+    driver: int
+    u_alpha: float
+    smallest_pvalue: float
+    hypothesis: str
+    method: str
+    enumerated: bool
+    n_resamples: int
+    seed: int
+    sizes: tuple[int, int]
+    summary: str
+
+    def __post_init__(self) -> None:
+        self.null_distribution.flags.writeable = False
+
+    def __repr__(self) -> str:
+        return self.summary
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TestResult) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash(self.summary)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return every field as plain values that `json.dumps` takes."""
+        return dict(_plain(self))
+
+
+def from_core(values: dict[str, Any]) -> TestResult:
+    for row in values["kernels"]:
+        row["kernel"] = _rebuild(*row["kernel"])
+    values["kernels"] = tuple(KernelResult(**row) for row in values["kernels"])
+    return TestResult(**values)
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        name = {"name": type(value).__name__} if isinstance(value, Kernel) else {}
+        return name | {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    return value.tolist() if isinstance(value, np.ndarray) else value

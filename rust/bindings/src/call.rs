@@ -1,0 +1,142 @@
+//! Running the core for a Python caller: options in, the GIL released, exceptions out.
+
+use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use pyo3::exceptions::{PyOSError, PyRuntimeError, PyTimeoutError, PyValueError};
+use pyo3::prelude::*;
+use twosample::{Error, Hypothesis, Kernel, Method, Options, Resamples, SimdLevel};
+
+use crate::kernels::Given;
+
+/// The options of one call, as `twosample._options` writes them.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Call {
+    hypothesis: Option<String>,
+    method: Option<String>,
+    kernels: Option<Vec<Given>>,
+    kernel_weights: Option<Vec<f64>>,
+    alpha: f64,
+    n_resamples: Option<f64>,
+    seed: Option<u64>,
+    workers: Option<usize>,
+    timeout: Option<f64>,
+    progress: Option<Py<PyAny>>,
+    simd: Option<String>,
+}
+
+impl Call {
+    /// Keeps a Python kernel on the calling thread, where its author expects it to run.
+    pub fn calling_back(self, kernel: &Given) -> Self {
+        Self { workers: if is_python(kernel) { Some(1) } else { self.workers }, ..self }
+    }
+
+    /// Runs `job` without the GIL, and stops it when a signal handler or the progress callback raises.
+    pub fn run<T: Send>(
+        mut self,
+        py: Python<'_>,
+        job: impl FnOnce(&Options) -> twosample::Result<T> + Send,
+    ) -> PyResult<T> {
+        let raised = Arc::new(OnceLock::new());
+        let (progress, slot) = (self.progress.take(), raised.clone());
+        let options = self.options()?.progress(move |done, total| {
+            let polled = Python::try_attach(|py| {
+                py.check_signals()?;
+                progress.iter().try_for_each(|progress| progress.call1(py, (done, total)).map(drop))
+            });
+            match polled {
+                Some(Ok(())) => return ControlFlow::Continue(()),
+                Some(Err(error)) => drop(slot.set(error)),
+                // The interpreter is shutting down.
+                None => {}
+            }
+            ControlFlow::Break(())
+        });
+        match py.detach(|| catch_unwind(AssertUnwindSafe(|| job(&options)))) {
+            Ok(outcome) => outcome.map_err(|error| {
+                raised.get().map_or_else(|| exception(error), |e: &PyErr| e.clone_ref(py))
+            }),
+            Err(_) => Err(PyRuntimeError::new_err("internal error in twosample; please report it")),
+        }
+    }
+
+    fn options(self) -> PyResult<Options> {
+        let mut options =
+            Options::default().alpha(self.alpha).n_resamples(match self.n_resamples {
+                None => Resamples::Automatic,
+                Some(f64::INFINITY) => Resamples::All,
+                Some(count) => Resamples::AtMost(count as usize),
+            });
+        if let Some(name) = self.hypothesis {
+            options = options.hypothesis(by_name(
+                "hypothesis",
+                &name,
+                Hypothesis::ALL,
+                Hypothesis::name,
+            )?);
+        }
+        if let Some(name) = self.method {
+            options = options.method(by_name("method", &name, Method::ALL, Method::name)?);
+        }
+        if let Some(name) = self.simd {
+            options =
+                options.simd(by_name("simd", &name, &SimdLevel::available(), SimdLevel::name)?);
+        }
+        if let Some(workers) = self.workers {
+            options = options.workers(workers);
+        }
+        if let Some(kernels) = self.kernels {
+            if kernels.iter().any(is_python) {
+                options = options.workers(1);
+            }
+            options = options.kernels(kernels.into_iter().map(|given| given.0));
+        }
+        if let Some(weights) = self.kernel_weights {
+            options = options.kernel_weights(weights);
+        }
+        if let Some(seed) = self.seed {
+            options = options.seed(seed);
+        }
+        if let Some(seconds) = self.timeout {
+            options =
+                options.timeout(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+        }
+        Ok(options)
+    }
+}
+
+fn is_python(kernel: &Given) -> bool {
+    matches!(kernel.0, Kernel::Custom(_))
+}
+
+/// The one of `all` that has the given name.
+pub fn by_name<T: Copy>(
+    argument: &str,
+    given: &str,
+    all: &[T],
+    name: fn(T) -> &'static str,
+) -> PyResult<T> {
+    all.iter().copied().find(|&item| name(item) == given).ok_or_else(|| {
+        let names: Vec<_> = all.iter().map(|&item| format!("{:?}", name(item))).collect();
+        PyValueError::new_err(format!(
+            "{argument} must be one of {}, not {given:?}",
+            names.join(", ")
+        ))
+    })
+}
+
+pub fn exception(error: Error) -> PyErr {
+    match error {
+        Error::Callback(source) => match source.downcast::<PyErr>() {
+            Ok(raised) => *raised,
+            Err(other) => PyRuntimeError::new_err(other.to_string()),
+        },
+        Error::TimedOut(_) => PyTimeoutError::new_err(error.to_string()),
+        Error::System(_) => PyOSError::new_err(error.to_string()),
+        Error::Cancelled => PyRuntimeError::new_err(error.to_string()),
+        _ => PyValueError::new_err(error.to_string()),
+    }
+}

@@ -1,0 +1,110 @@
+//! Kernels as `(class name, fields)` pairs, in both directions.
+
+use numpy::{PyReadonlyArray2, ToPyArray};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use twosample::{Bandwidth, Density, Kernel};
+
+use crate::call::by_name;
+
+/// A kernel that Python described.
+pub struct Given(pub Kernel);
+
+impl<'py> FromPyObject<'_, 'py> for Given {
+    type Error = PyErr;
+
+    fn extract(description: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let (name, fields): (String, Bound<'py, PyAny>) = description.extract()?;
+        let field = |name: &str| fields.get_item(name);
+        let bandwidth = || -> PyResult<Bandwidth> {
+            let value = field("bandwidth")?;
+            Ok(match value.extract::<Option<f64>>() {
+                Ok(number) => number.map_or(Bandwidth::Grid, Bandwidth::Fixed),
+                Err(_) if value.eq("median")? => Bandwidth::Median,
+                Err(_) => Bandwidth::PerColumn(value.extract()?),
+            })
+        };
+        Ok(Self(match name.as_str() {
+            "Gaussian" => Kernel::Gaussian(bandwidth()?),
+            "Laplace" => Kernel::Laplace(bandwidth()?),
+            "Matern" => Kernel::Matern { nu: field("nu")?.extract()?, bandwidth: bandwidth()? },
+            "InverseMultiquadric" => Kernel::InverseMultiquadric(bandwidth()?),
+            "Energy" => Kernel::Energy { exponent: field("exponent")?.extract()? },
+            "Linear" => Kernel::Linear,
+            "Polynomial" => Kernel::Polynomial {
+                degree: field("degree")?.extract()?,
+                offset: field("offset")?.extract()?,
+            },
+            "Convolution" => {
+                let profile: String = field("profile")?.extract()?;
+                let profile = by_name("profile", &profile, Density::ALL, Density::name)?;
+                Kernel::Convolution { profile, bandwidth: bandwidth()? }
+            }
+            "Haar" => Kernel::Haar {
+                level: field("level")?.extract()?,
+                domain: field("domain")?.extract()?,
+            },
+            "Fourier" => Kernel::Fourier {
+                order: field("order")?.extract()?,
+                domain: field("domain")?.extract()?,
+            },
+            "Custom" => custom(field("name")?.extract()?, field("function")?.unbind()),
+            _ => {
+                return Err(PyTypeError::new_err(format!("{name} only names a kernel in results")));
+            }
+        }))
+    }
+}
+
+fn custom(name: String, function: Py<PyAny>) -> Kernel {
+    Kernel::custom(name, move |a, b| {
+        Python::attach(|py| {
+            let matrix = function.bind(py).call1((a.to_pyarray(py), b.to_pyarray(py)))?;
+            Ok(matrix
+                .extract::<PyReadonlyArray2<f64>>()
+                .map_err(PyErr::from)?
+                .as_array()
+                .to_owned())
+        })
+    })
+}
+
+/// Describes a kernel whose bandwidth is resolved.
+pub fn describe<'py>(
+    py: Python<'py>,
+    kernel: &Kernel,
+) -> PyResult<(&'static str, Bound<'py, PyDict>)> {
+    let fields = PyDict::new(py);
+    match kernel.bandwidth() {
+        Some(Bandwidth::Fixed(bandwidth)) => fields.set_item("bandwidth", bandwidth)?,
+        Some(Bandwidth::PerColumn(bandwidths)) => fields.set_item("bandwidth", bandwidths)?,
+        _ => {}
+    }
+    macro_rules! named {
+        ($name:literal $(, $field:ident)*) => {{
+            $(fields.set_item(stringify!($field), $field)?;)*
+            $name
+        }};
+    }
+    let name = match kernel {
+        Kernel::Gaussian(_) => "Gaussian",
+        Kernel::Laplace(_) => "Laplace",
+        Kernel::Matern { nu, .. } => named!("Matern", nu),
+        Kernel::InverseMultiquadric(_) => "InverseMultiquadric",
+        Kernel::Energy { exponent } => named!("Energy", exponent),
+        Kernel::Linear => "Linear",
+        Kernel::Polynomial { degree, offset } => named!("Polynomial", degree, offset),
+        Kernel::Convolution { profile, .. } => {
+            let profile = profile.name();
+            named!("Convolution", profile)
+        }
+        Kernel::Haar { level, domain } => named!("Haar", level, domain),
+        Kernel::Fourier { order, domain } => named!("Fourier", order, domain),
+        other => {
+            let name = other.to_string();
+            named!("Opaque", name)
+        }
+    };
+    Ok((name, fields))
+}

@@ -1,0 +1,68 @@
+//! The `twosample._core` extension module. Only arrays and plain values cross this boundary.
+
+mod call;
+mod kernels;
+mod results;
+
+use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::call::Call;
+
+type Rows<'py> = PyReadonlyArray2<'py, f64>;
+type Fields<'py> = PyResult<Bound<'py, PyDict>>;
+
+#[pymodule]
+mod _core {
+    use super::*;
+
+    #[pymodule_export]
+    const CELL_LIMIT: usize = twosample::limits::CELLS;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn compare_samples<'py>(py: Python<'py>, a: Rows, b: Rows, call: Call) -> Fields<'py> {
+        let (a, b) = (a.as_array(), b.as_array());
+        results::test(py, call.run(py, |options| twosample::compare_samples(a, b, options))?)
+    }
+
+    #[pyfunction]
+    fn compare_gram<'py>(
+        py: Python<'py>,
+        matrix: Rows,
+        a: Vec<usize>,
+        b: Vec<usize>,
+        call: Call,
+    ) -> Fields<'py> {
+        let matrix = matrix.as_array();
+        results::test(py, call.run(py, |options| twosample::compare_gram(matrix, &a, &b, options))?)
+    }
+
+    #[pyfunction]
+    fn gram<'py>(
+        py: Python<'py>,
+        x: Rows,
+        y: Option<Rows>,
+        kernel: kernels::Given,
+        call: Call,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (x, y) = (x.as_array(), y.as_ref().map(Rows::as_array));
+        let matrix = call
+            .calling_back(&kernel)
+            .run(py, |options| twosample::gram(x, y, &kernel.0, options))?;
+        Ok(matrix.into_pyarray(py))
+    }
+
+    #[pyfunction]
+    fn check_kernel(kernel: kernels::Given) -> PyResult<()> {
+        kernel.0.validate().map_err(call::exception)
+    }
+
+    #[pyfunction]
+    fn simd_levels() -> Vec<&'static str> {
+        twosample::SimdLevel::available().into_iter().map(twosample::SimdLevel::name).collect()
+    }
+}

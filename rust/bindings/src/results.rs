@@ -1,0 +1,48 @@
+//! Results as dictionaries of plain values, keyed as the Python classes name their fields.
+
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+use twosample::{KernelResult, TestResult};
+
+use crate::{Fields, kernels};
+
+macro_rules! fields {
+    ($py:expr, { $($key:ident: $value:expr),* $(,)? }) => {{
+        let fields = pyo3::types::PyDict::new($py);
+        $(fields.set_item(pyo3::intern!($py, stringify!($key)), $value)?;)*
+        Ok(fields)
+    }};
+}
+
+pub fn test(py: Python<'_>, result: TestResult) -> Fields<'_> {
+    fields!(py, {
+        summary: result.to_string(),
+        pvalue: result.pvalue,
+        reject: result.reject,
+        alpha: result.alpha,
+        statistic: result.statistic,
+        null_distribution: result.null_distribution.into_pyarray(py),
+        kernels: result.kernels.iter().map(|row| kernel(py, row)).collect::<PyResult<Vec<_>>>()?,
+        driver: result.driver,
+        u_alpha: result.u_alpha,
+        smallest_pvalue: result.smallest_pvalue,
+        hypothesis: result.hypothesis.name(),
+        method: result.method.name(),
+        enumerated: result.enumerated,
+        n_resamples: result.n_resamples,
+        seed: result.seed,
+        sizes: <(usize, usize)>::from(result.sizes),
+    })
+}
+
+fn kernel<'py>(py: Python<'py>, row: &KernelResult) -> Fields<'py> {
+    fields!(py, {
+        kernel: kernels::describe(py, &row.kernel)?,
+        scaling: row.scaling.name(),
+        weight: row.weight,
+        statistic: row.statistic,
+        pvalue: row.pvalue,
+        critical_value: row.critical_value,
+        reject: row.reject,
+    })
+}

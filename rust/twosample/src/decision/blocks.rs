@@ -1,0 +1,57 @@
+//! The decision step as public building blocks, for statistics computed elsewhere.
+
+use ndarray::{ArrayView1, ArrayView2, Axis};
+
+use super::{Decision, Masses, decide, normalise_weights};
+use crate::engine::Forms;
+use crate::error::ensure;
+use crate::run::Run;
+use crate::{Options, Result};
+
+/// The critical value of a permutation test: the `1 - alpha` quantile of `statistics`.
+///
+/// `statistics` holds one value per resample, the observed one among them. Rejecting when the
+/// observed value *exceeds* the result has level at most `alpha`. Only equal values are ties.
+///
+/// # Errors
+/// If `statistics` is empty or not finite, or `alpha` is not between 0 and 1.
+///
+/// ```
+/// let statistics = twosample::ndarray::Array1::range(1.0, 101.0, 1.0);
+/// assert_eq!(twosample::permutation_quantile(statistics.view(), 0.05)?, 95.0);
+/// # Ok::<(), twosample::Error>(())
+/// ```
+pub fn permutation_quantile(statistics: ArrayView1<f64>, alpha: f64) -> Result<f64> {
+    Ok(decide_on(statistics.insert_axis(Axis(0)), None, alpha)?.kernels[0].critical_value)
+}
+
+/// The corrected level of an aggregated test.
+///
+/// `table` has one row per kernel and one column per resample, the observed one among them.
+/// `weights` are the kernels' prior weights, equal if `None`. Testing kernel `m` at level
+/// `u_alpha * weights[m] / Σ weights` rejects a share of at most `alpha` of the resamples.
+///
+/// # Errors
+/// If `table` is empty or not finite, a weight is not positive, or `alpha` is not between 0 and 1.
+///
+/// ```
+/// use twosample::ndarray::Array2;
+///
+/// // Two kernels that always agree need no correction: each is tested at 0.1 / 2.
+/// let table = Array2::from_shape_fn((2, 100), |(_, resample)| resample as f64);
+/// assert_eq!(twosample::u_alpha(table.view(), None, 0.05)?, 0.1);
+/// # Ok::<(), twosample::Error>(())
+/// ```
+pub fn u_alpha(table: ArrayView2<f64>, weights: Option<&[f64]>, alpha: f64) -> Result<f64> {
+    Ok(decide_on(table, weights, alpha)?.u_alpha)
+}
+
+fn decide_on(table: ArrayView2<f64>, weights: Option<&[f64]>, alpha: f64) -> Result<Decision> {
+    ensure!(!table.is_empty(), InvalidData, "there are no statistics");
+    ensure!(table.iter().all(|value| value.is_finite()), InvalidData, "statistics must be finite");
+    let weights = normalise_weights(weights, table.nrows())?;
+    let rows: Vec<_> =
+        table.rows().into_iter().map(|row| Forms::exact(row.to_vec(), 0.0)).collect();
+    let options = Options::default().alpha(alpha).seed(0);
+    Run::start(&options, |run| decide(&rows, &weights, Masses(None), alpha, run))
+}

@@ -1,0 +1,82 @@
+//! From a table of statistics to a decision. This step sees nothing but the table.
+
+mod aggregate;
+mod blocks;
+mod ranking;
+
+pub(crate) use aggregate::{Decision, decide};
+pub use blocks::{permutation_quantile, u_alpha};
+pub(crate) use ranking::Masses;
+
+use crate::Result;
+use crate::engine::Forms;
+use crate::error::ensure;
+use crate::run::Run;
+
+/// Checks prior weights, and scales them to sum to 1.
+pub(crate) fn normalise_weights(weights: Option<&[f64]>, kernels: usize) -> Result<Vec<f64>> {
+    let weights = weights.map_or_else(|| vec![1.0; kernels], <[f64]>::to_vec);
+    ensure!(
+        weights.len() == kernels,
+        InvalidOption,
+        "kernel_weights has {} entries, but there are {kernels} kernel(s)",
+        weights.len()
+    );
+    let largest = weights.iter().copied().fold(0.0, f64::max);
+    for (index, &weight) in weights.iter().enumerate() {
+        ensure!(
+            weight.is_finite() && weight / largest >= 1e-200,
+            InvalidOption,
+            "kernel_weights must be positive, finite and within a factor of 1e200, \
+             but entry {index} is {weight:?}"
+        );
+    }
+    let total: f64 = weights.iter().map(|weight| weight / largest).sum();
+    Ok(weights.iter().map(|weight| weight / largest / total).collect())
+}
+
+/// Decides as float64 would on a table that may be summed in float32.
+///
+/// Wherever values are too close to call, `recompute(kernels, resamples)` gives those rows and
+/// columns of the table in float64. On continuous data that is seldom needed.
+pub(crate) fn decide_exactly(
+    table: &mut [Forms],
+    weights: &[f64],
+    masses: Masses,
+    run: Run,
+    recompute: impl Fn(&[usize], &[usize]) -> Result<Vec<Forms>>,
+) -> Result<Decision> {
+    let mut settled = vec![std::collections::HashSet::from([0]); table.len()];
+    loop {
+        let decision = decide(table, weights, masses, run.options().alpha, run)?;
+        let (mut kernels, mut resamples) = (Vec::new(), Vec::new());
+        for (m, (forms, verdict)) in table.iter().zip(&decision.kernels).enumerate() {
+            if forms.error <= forms.tolerance / 16.0 {
+                continue;
+            }
+            let margin = 2.0 * forms.error + forms.tolerance;
+            for cut in verdict.cuts {
+                let within = |margin: f64| {
+                    (0..forms.values.len())
+                        .filter(move |&b| (forms.values[b] - cut).abs() <= margin)
+                };
+                if within(margin).count() > 1 && within(margin).any(|b| !settled[m].contains(&b)) {
+                    kernels.push(m);
+                    // Recomputing moves the cut a little, so take its next neighbours too.
+                    resamples.extend(within(2.0 * margin));
+                }
+            }
+        }
+        if kernels.is_empty() {
+            return Ok(decision);
+        }
+        kernels.dedup();
+        resamples.retain(|&b| b != 0);
+        resamples.sort_unstable();
+        resamples.dedup();
+        for (&m, exact) in kernels.iter().zip(recompute(&kernels, &resamples)?) {
+            resamples.iter().zip(exact.values).for_each(|(&b, value)| table[m].values[b] = value);
+            settled[m].extend(&resamples);
+        }
+    }
+}

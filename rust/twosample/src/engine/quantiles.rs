@@ -1,0 +1,153 @@
+//! Exact quantiles of the positive distances between rows, without holding them all.
+//!
+//! A sample of pairs brackets each quantile. One pass over all pairs then counts those below each
+//! bracket and keeps those inside it (Floyd and Rivest's selection). The sample sets only the cost.
+
+use fearless_simd::{dispatch, f64x8, prelude::*};
+use fearless_simd_macros::simd;
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+
+use super::{Block, Distances, Tile, TileSource};
+use crate::Result;
+use crate::pool::LANES;
+use crate::run::Run;
+
+/// With fewer pairs than this, keeping them all is quicker than sampling.
+const FEW_PAIRS: usize = 20_000;
+
+/// For each share, the two neighbouring positive values between which that quantile lies, and the
+/// weight of the second. `None` if no value is positive.
+pub(crate) fn positive_quantiles(
+    distances: &Distances,
+    shares: &[f64],
+    run: Run,
+) -> Result<Option<Vec<([f64; 2], f64)>>> {
+    let sample = sample(distances, run)?;
+    // A bracket of four standard errors almost always holds; each miss quadruples it.
+    let mut errors = 4.0;
+    loop {
+        let mut brackets: Vec<_> =
+            shares.iter().map(|&q| Bracket::around(&sample, q, errors)).collect();
+        let positive = survey(distances, &mut brackets, run)?;
+        if positive == 0 {
+            return Ok(None);
+        }
+        let found = brackets.iter_mut().zip(shares).map(|(bracket, share)| {
+            let position = share * (positive - 1) as f64;
+            let [below, above] =
+                [position.floor(), position.ceil()].map(|rank| bracket.select(rank as usize));
+            Some(([below?, above?], position.fract()))
+        });
+        if let Some(quantiles) = found.collect() {
+            return Ok(Some(quantiles));
+        }
+        errors *= 4.0;
+    }
+}
+
+/// The positive values among about `pairs^(2/3)` random pairs, which balances the sample's size
+/// against the number of values that fall inside a bracket.
+fn sample(distances: &Distances, run: Run) -> Result<Vec<f64>> {
+    let rows = distances.rows.len();
+    let pairs = rows * rows.saturating_sub(1) / 2;
+    let vectors =
+        if pairs < FEW_PAIRS { 0 } else { (pairs as f64).powf(2.0 / 3.0) as usize / LANES / 2 };
+    let per_task = (16_384 / distances.rows.columns()).clamp(1, 64);
+    let cycles = (vectors * LANES * distances.rows.columns() * 10) as f64;
+    let parts = run.part(0.0).map(vectors.div_ceil(per_task), cycles, |task| {
+        let mut rng = ChaCha8Rng::seed_from_u64(task as u64);
+        let mut pair = |_| (rng.random_range(0..rows), rng.random_range(0..rows));
+        let values = (0..per_task).flat_map(|_| distances.at(std::array::from_fn(&mut pair), run));
+        Ok(values.filter(|&value| value > 0.0).collect::<Vec<_>>())
+    })?;
+    let mut sample = parts.concat();
+    sample.sort_unstable_by_key(|value| value.to_bits());
+    Ok(sample)
+}
+
+/// A range of positive values, with what a pass found below, at and between its ends.
+#[derive(Clone, Default)]
+struct Bracket {
+    ends: [f64; 2],
+    below: usize,
+    /// Values equal to an end are only counted, since discrete data may have billions.
+    at_ends: [usize; 2],
+    between: Vec<f64>,
+}
+
+impl Bracket {
+    fn around(sample: &[f64], share: f64, errors: f64) -> Self {
+        let size = sample.len() as f64;
+        let margin = errors * (1.0 + (size * share * (1.0 - share)).sqrt());
+        let at = |position: f64| sample.get(position as usize).copied().filter(|_| position >= 0.0);
+        let low = at(share * size - margin).unwrap_or(0f64.next_up());
+        Self { ends: [low, at(share * size + margin).unwrap_or(f64::INFINITY)], ..Self::default() }
+    }
+
+    /// The positive value of this rank, if it lies in the bracket.
+    fn select(&mut self, rank: usize) -> Option<f64> {
+        let Some(rank) = rank.checked_sub(self.below)?.checked_sub(self.at_ends[0]) else {
+            return Some(self.ends[0]);
+        };
+        match rank.checked_sub(self.between.len()) {
+            None => Some(*self.between.select_nth_unstable_by_key(rank, |value| value.to_bits()).1),
+            Some(rank) => (rank < self.at_ends[1]).then_some(self.ends[1]),
+        }
+    }
+
+    /// Takes in a tile that is padded with zeros, and returns its number of positive values.
+    #[simd]
+    fn add<S: Simd>(&mut self, simd: S, tile: &Tile) -> usize {
+        let [low, high] = self.ends;
+        let (mut positive, mut reaching) = (0, 0);
+        for line in 0..tile.block.rows.len() {
+            for lanes in &tile.lines[line][tile.block.vectors(line)] {
+                let values = f64x8::load_array_ref(simd, &lanes.0);
+                let reaches = values.simd_ge(low);
+                positive += values.simd_gt(0.0).to_bitmask().count_ones() as usize;
+                reaching += reaches.to_bitmask().count_ones() as usize;
+                let mut inside = (reaches & values.simd_le(high)).to_bitmask();
+                while inside != 0 {
+                    match lanes.0[inside.trailing_zeros() as usize] {
+                        value if value == low => self.at_ends[0] += 1,
+                        value if value == high => self.at_ends[1] += 1,
+                        value => self.between.push(value),
+                    }
+                    inside &= inside - 1;
+                }
+            }
+        }
+        self.below += positive - reaching;
+        positive
+    }
+}
+
+/// Fills the brackets from every pair, and returns the number of positive values.
+fn survey(distances: &Distances, brackets: &mut [Bracket], run: Run) -> Result<usize> {
+    let (rows, empty) = (distances.rows.len(), brackets.to_vec());
+    let mut positive = 0;
+    run.fold(
+        Block::count(rows),
+        (distances.cycles() + 2.0) * (rows * rows / 2) as f64,
+        Tile::new,
+        |tile, index| {
+            tile.move_to(&Block::nth(index, rows));
+            distances.fill(tile, run)?;
+            tile.pad(0.0);
+            let (mut found, mut positive) = (empty.clone(), 0);
+            for bracket in &mut found {
+                positive = dispatch!(run.level(), simd => bracket.add(simd, tile));
+            }
+            Ok((found, positive))
+        },
+        |_, (found, count)| {
+            positive += count;
+            for (bracket, found) in brackets.iter_mut().zip(found) {
+                bracket.below += found.below;
+                bracket.at_ends = [0, 1].map(|end| bracket.at_ends[end] + found.at_ends[end]);
+                bracket.between.extend(found.between);
+            }
+        },
+    )?;
+    Ok(positive)
+}

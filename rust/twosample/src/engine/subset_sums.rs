@@ -1,0 +1,161 @@
+//! Quadratic forms in two-valued marks, by table look-up in place of multiplication.
+//!
+//! Five rows can be marked in only 32 ways. So for each five rows of a tile, tabulate all 32 marked
+//! sums of their kernel values, one column to a lane. A resample then costs one vector load and one
+//! addition for five rows, where a matrix product would spend five multiplications. (This is the
+//! "Four Russians" method. It needs no shuffle, so one loop serves every instruction set.)
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use fearless_simd::{f32x16, f64x8, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::Tile;
+use crate::marks::Marks;
+use crate::pool::{LANES, Lanes};
+
+/// Rows to a table. The tables for one word of labels then fit a 32 kB cache.
+const GROUP: usize = 5;
+const TABLES: usize = 64usize.div_ceil(GROUP);
+
+/// A cache line of floats: the precision in which a tile is summed.
+pub(super) trait Strip<S: Simd>: SimdFloat<S> + SimdSplit<S> {
+    /// Rounds `Self::LEN / LANES` vectors into one.
+    fn round_from(vector: impl Fn(usize) -> f64x8<S>) -> Self;
+    fn element(value: f64) -> Self::Element;
+    fn widen_element(value: Self::Element) -> f64;
+    /// Half a strip, kept in plain memory between passes.
+    fn load_half(simd: S, half: &Half) -> Self::Split;
+    fn store_half(value: Self::Split) -> Half;
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub(super) struct Half([f64; LANES / 2]);
+
+macro_rules! strip {
+    ($vector:ident, $float:ty, |$from:ident| $round:expr) => {
+        impl<S: Simd> Strip<S> for $vector<S> {
+            #[inline(always)]
+            fn round_from($from: impl Fn(usize) -> f64x8<S>) -> Self {
+                $round
+            }
+            #[inline(always)]
+            fn element(value: f64) -> $float {
+                value as $float
+            }
+            #[inline(always)]
+            fn widen_element(value: $float) -> f64 {
+                value.into()
+            }
+            #[inline(always)]
+            fn load_half(simd: S, half: &Half) -> Self::Split {
+                Self::Split::load_array(simd, bytemuck::cast(half.0))
+            }
+            #[inline(always)]
+            fn store_half(value: Self::Split) -> Half {
+                Half(bytemuck::cast(value.to_array()))
+            }
+        }
+    };
+}
+strip!(f64x8, f64, |vector| vector(0));
+strip!(f32x16, f32, |vector| vector(0).narrow(vector(1)));
+
+/// The size of a tile's entries once centred, which bounds the error of summing them.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spread {
+    /// The root of their summed squares.
+    pub norm: f64,
+    pub largest: f64,
+}
+
+/// One pass over a tile, for a range of resamples.
+pub(super) struct Sweep<'a> {
+    /// Padded with `centre`.
+    pub tile: &'a Tile,
+    /// Subtracted from every entry before it is rounded.
+    pub centre: f64,
+    /// The magnitude of the entries, which are divided by it to keep them in range.
+    pub unit: f64,
+    pub marks: &'a Marks,
+    pub resamples: Range<usize>,
+}
+
+impl Sweep<'_> {
+    /// Adds `Σ (K_ij - centre) e_i e_j` over the tile's wanted entries to each resample's total.
+    #[simd]
+    pub fn add_to<S: Simd, V: Strip<S>>(
+        &self,
+        simd: S,
+        _precision: PhantomData<V>,
+        partial: &mut Vec<Half>,
+        totals: &mut [f64],
+    ) -> Spread {
+        let (block, labels) = (&self.tile.block, &self.marks.labels);
+        let splat = |value: f64| V::splat(simd, V::element(value));
+        let [low, high] = self.marks.values.map(|value| splat(value / self.marks.largest()));
+        let (zero, scale) = (splat(0.0), self.unit.recip());
+        let (mut squares, mut largest) = (zero, zero);
+        let mut tables = [[zero; 1 << GROUP]; TABLES];
+        partial.clear();
+        partial.resize(totals.len(), Half::default());
+
+        for top in (0..block.rows.len()).step_by(64) {
+            let row_labels = &labels.word((block.rows.start + top) / 64)[self.resamples.clone()];
+            let first = if block.triangular { top } else { 0 };
+            for left in (first..block.columns.len()).step_by(V::LEN) {
+                for (group, table) in tables.iter_mut().enumerate() {
+                    table[0] = zero;
+                    for bit in 0..GROUP.min(64 - group * GROUP) {
+                        let line = top + group * GROUP + bit;
+                        let entries = V::round_from(
+                            #[inline(always)]
+                            |k| (self.load(simd, line, left / LANES + k) - self.centre) * scale,
+                        );
+                        squares = entries.mul_add(entries, squares);
+                        largest = largest.max(entries.abs());
+                        for subset in 0..1 << bit {
+                            table[subset + (1 << bit)] = entries.mul_add(high, table[subset]);
+                            table[subset] = entries.mul_add(low, table[subset]);
+                        }
+                    }
+                }
+                let column_labels =
+                    &labels.word((block.columns.start + left) / 64)[self.resamples.clone()];
+                for ((&rows, &columns), sum) in
+                    row_labels.iter().zip(column_labels).zip(&mut *partial)
+                {
+                    let pick = |group: usize| (rows >> (GROUP * group)) as usize % (1 << GROUP);
+                    let mut sums = [tables[0][pick(0)], tables[1][pick(1)]];
+                    for group in 2..TABLES {
+                        sums[group % 2] += tables[group][pick(group)];
+                    }
+                    let marks =
+                        V::Mask::from_bitmask(simd, columns >> (left % 64)).select(high, low);
+                    let (front, back) = ((sums[0] + sums[1]) * marks).split();
+                    *sum = V::store_half(V::load_half(simd, sum) + (front + back));
+                }
+            }
+        }
+
+        let factor = self.unit * self.marks.largest().powi(2);
+        for (total, sum) in totals.iter_mut().zip(&*partial) {
+            *total += factor * V::widen_element(V::load_half(simd, sum).reduce_sum());
+        }
+        Spread {
+            norm: self.unit * V::widen_element(squares.reduce_sum()).sqrt(),
+            largest: self.unit * V::widen_element(largest.reduce_max()),
+        }
+    }
+
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S, line: usize, vector: usize) -> f64x8<S> {
+        let block = &self.tile.block;
+        let wanted = line < block.rows.len() && block.vectors(line).contains(&vector);
+        let lanes =
+            if wanted { self.tile.lines[line][vector] } else { Lanes([self.centre; LANES]) };
+        f64x8::load_array(simd, lanes.0)
+    }
+}

@@ -1,0 +1,136 @@
+//! The engine against plain loops, at every SIMD level that this machine has.
+
+use std::sync::Arc;
+
+use ndarray::Array2;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+
+use super::*;
+use crate::kernels::Formulas;
+use crate::marks::permutation;
+use crate::pool::{Points, pool};
+use crate::{Kernel, Options, SimdLevel};
+
+fn data(rows: usize, columns: usize, seed: u64, shape: fn(f64) -> f64) -> Array2<f64> {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    Array2::from_shape_simple_fn((rows, columns), || shape(rng.random()))
+}
+
+fn pooled(z: &Array2<f64>, run: Run) -> Result<Arc<Points>> {
+    pool(&[("z", z.view())], run).map(Arc::new)
+}
+
+fn squared_distance(z: &Array2<f64>, i: usize, j: usize) -> f64 {
+    z.row(i).iter().zip(z.row(j)).map(|(x, y)| (x - y).powi(2)).sum()
+}
+
+fn forms(
+    z: &Array2<f64>,
+    kernel: &Kernel,
+    marks: &Marks,
+    precision: Precision,
+    run: Run,
+) -> Result<Forms> {
+    let points = pooled(z, run)?;
+    let evaluator = Evaluator::Pairwise(Formulas::new(&points, &points).pairwise(kernel, run)?);
+    Ok(table(&[&evaluator], marks, precision, run)?.remove(0))
+}
+
+const SHAPES: [fn(f64) -> f64; 4] = [
+    |u| u,
+    |u| f64::from(u < 0.3),
+    |u| (3.0 * u).floor() / 10.0,
+    |u| (std::f64::consts::PI * u).tan(),
+];
+
+proptest! {
+    #![proptest_config(Config { cases: 24, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn forms_match_a_plain_loop(n1 in 2usize..200, n2 in 2usize..200, columns in 1usize..140, seed: u64) {
+        let z = data(n1 + n2, columns, seed, SHAPES[0]);
+        let bandwidth = (columns as f64).sqrt() / 3.0;
+        let matrix = Array2::from_shape_fn((n1 + n2, n1 + n2), |(i, j)| {
+            f64::from(i != j) * (-squared_distance(&z, i, j) / (2.0 * bandwidth * bandwidth)).exp()
+        });
+        for level in SimdLevel::available() {
+            Run::start(&Options::default().simd(level).n_resamples(9).seed(seed), |run| {
+                let marks = permutation::marks([n1, n2], 1, run)?;
+                for (precision, within) in [(Precision::Double, 1e-13), (Precision::Single, 1e-7)] {
+                    let found = forms(&z, &Kernel::Gaussian(bandwidth.into()), &marks, precision, run)?;
+                    for (b, value) in found.values.iter().enumerate() {
+                        let weight = |(i, j)| match (marks.labels.get(i, b), marks.labels.get(j, b)) {
+                            (true, true) => 1.0 / (n1 * (n1 - 1)) as f64,
+                            (false, false) => 1.0 / (n2 * (n2 - 1)) as f64,
+                            _ => -1.0 / (n1 * n2) as f64,
+                        };
+                        let plain: f64 = matrix.indexed_iter().map(|(at, k)| k * weight(at)).sum();
+                        assert!((value - plain).abs() < within, "{}: {value} {plain}", level.name());
+                    }
+                }
+                Ok(())
+            })?;
+        }
+    }
+
+    #[test]
+    fn quantiles_match_a_full_sort(rows in 2usize..500, columns in 1usize..4, shape in 0..SHAPES.len(), seed: u64) {
+        let z = data(rows, columns, seed, SHAPES[shape]);
+        let pairs = (0..rows).flat_map(|i| (0..i).map(move |j| (i, j)));
+        let mut sorted: Vec<f64> = pairs.map(|(i, j)| squared_distance(&z, i, j)).filter(|&d| d > 0.0).collect();
+        sorted.sort_by(f64::total_cmp);
+        let shares = [0.0, 0.01, 0.5, 1.0];
+        for level in SimdLevel::available() {
+            let found = Run::start(&Options::default().simd(level), |run| {
+                positive_quantiles(&Distances::within(&pooled(&z, run)?, Metric::SquaredEuclidean), &shares, run)
+            })?;
+            prop_assert_eq!(found.is_none(), sorted.is_empty());
+            for (([low, high], _), share) in found.into_iter().flatten().zip(shares) {
+                let position = share * (sorted.len() - 1) as f64;
+                prop_assert!((low / sorted[position.floor() as usize] - 1.0).abs() < 1e-14);
+                prop_assert!((high / sorted[position.ceil() as usize] - 1.0).abs() < 1e-14);
+            }
+        }
+    }
+}
+
+#[test]
+fn float32_sums_stay_well_inside_their_error_bound() {
+    let kernels = [0.02, 1.0, 300.0].map(|h| Kernel::Gaussian(h.into()));
+    let kernels = kernels
+        .into_iter()
+        .chain([Kernel::Energy { exponent: 1.0 }, Kernel::Polynomial { degree: 3, offset: 1.0 }]);
+    for kernel in kernels {
+        for (sizes, shape) in [[150, 150], [3, 700], [900, 400], [1500, 1500]]
+            .into_iter()
+            .flat_map(|n| SHAPES.map(|s| (n, s)))
+        {
+            let mut z = data(sizes[0] + sizes[1], 1, 0, shape);
+            for sorted in [false, true] {
+                if sorted {
+                    z.as_slice_mut().unwrap().sort_by(f64::total_cmp);
+                }
+                let [single, double] =
+                    Run::start(&Options::default().n_resamples(199).seed(0), |run| {
+                        let marks = permutation::marks(sizes, 1, run)?;
+                        Ok([Precision::Single, Precision::Double]
+                            .map(|p| forms(&z, &kernel, &marks, p, run).unwrap()))
+                    })
+                    .unwrap();
+                let worst = single
+                    .values
+                    .iter()
+                    .zip(&double.values)
+                    .map(|(a, b)| (a - b).abs())
+                    .fold(0.0, f64::max);
+                let bound = single.error / 4.0 + single.tolerance;
+                assert!(
+                    worst <= bound,
+                    "{kernel} {sizes:?} sorted {sorted}: {worst:e} > {bound:e}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! A square piece of a kernel matrix.
+
+use std::ops::Range;
+
+use crate::Result;
+use crate::pool::{LANES, Lanes, TILE};
+use crate::run::Run;
+
+/// Which rows and columns of the matrix a tile holds. Both start at a multiple of [`TILE`].
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Block {
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
+    /// Whether the block lies on the diagonal of a symmetric matrix, and only the entries above
+    /// that diagonal are wanted.
+    pub triangular: bool,
+}
+
+impl Block {
+    /// The rows that tile number `tile` spans, out of `len`.
+    pub fn span(tile: usize, len: usize) -> Range<usize> {
+        tile * TILE..len.min((tile + 1) * TILE)
+    }
+
+    /// The number of blocks that cover the upper triangle of `len` rows.
+    pub fn count(len: usize) -> usize {
+        len.div_ceil(TILE) * (len.div_ceil(TILE) + 1) / 2
+    }
+
+    /// Block number `index` of the upper triangle, counted column by column.
+    pub fn nth(index: usize, len: usize) -> Self {
+        let column = ((8 * index + 1).isqrt() - 1) / 2;
+        let row = index - column * (column + 1) / 2;
+        Self {
+            rows: Self::span(row, len),
+            columns: Self::span(column, len),
+            triangular: row == column,
+        }
+    }
+
+    /// The wanted columns of the block's line number `line`, counted within the block.
+    #[inline]
+    pub fn wanted(&self, line: usize) -> Range<usize> {
+        (if self.triangular { line + 1 } else { 0 })..self.columns.len()
+    }
+
+    /// The vectors that cover [`wanted`](Self::wanted).
+    #[inline]
+    pub fn vectors(&self, line: usize) -> Range<usize> {
+        let wanted = self.wanted(line);
+        wanted.start / LANES..wanted.end.div_ceil(LANES)
+    }
+
+    /// The number of wanted entries.
+    pub fn len(&self) -> usize {
+        let (height, width) = (self.rows.len(), self.columns.len());
+        if self.triangular { height * (height - 1) / 2 } else { height * width }
+    }
+}
+
+/// One row of a tile. The spare vector keeps a column's entries out of each other's cache sets.
+pub(crate) type Line = [Lanes; TILE / LANES + 1];
+
+/// The entries of a [`Block`]. Those that are not wanted hold anything.
+pub(crate) struct Tile {
+    pub block: Block,
+    pub lines: Vec<Line>,
+}
+
+impl Tile {
+    pub fn new() -> Self {
+        Self { block: Block::default(), lines: Vec::new() }
+    }
+
+    pub fn move_to(&mut self, block: &Block) {
+        self.block = block.clone();
+        let height = block.rows.len().next_multiple_of(LANES).max(self.lines.len());
+        self.lines.resize(height, Line::default());
+    }
+
+    /// The wanted entries of one line.
+    #[inline]
+    pub fn line(&self, line: usize) -> &[f64] {
+        &bytemuck::cast_slice(&self.lines[line])[self.block.wanted(line)]
+    }
+
+    /// Sets each wanted entry to `entry(row, column)`, with both counted within the block.
+    pub fn set(&mut self, mut entry: impl FnMut(usize, usize) -> f64) {
+        for (row, line) in self.lines[..self.block.rows.len()].iter_mut().enumerate() {
+            let line: &mut [f64] = bytemuck::cast_slice_mut(line);
+            self.block.wanted(row).for_each(|column| line[column] = entry(row, column));
+        }
+    }
+
+    /// Sets to `value` the unwanted entries that share a vector with wanted ones.
+    pub fn pad(&mut self, value: f64) {
+        if !self.block.triangular && self.block.columns.len() == TILE {
+            return;
+        }
+        for (row, line) in self.lines[..self.block.rows.len()].iter_mut().enumerate() {
+            let line: &mut [f64] = bytemuck::cast_slice_mut(line);
+            let (wanted, vectors) = (self.block.wanted(row), self.block.vectors(row));
+            line[vectors.start * LANES..wanted.start].fill(value);
+            line[wanted.end..vectors.end * LANES].fill(value);
+        }
+    }
+}
+
+/// A symmetric function of two pooled rows, evaluated a tile at a time.
+pub(crate) trait TileSource: Send + Sync {
+    /// Fills the wanted entries of `tile`.
+    fn fill(&self, tile: &mut Tile, run: Run) -> Result<()>;
+
+    /// Roughly the processor cycles that one entry takes.
+    fn cycles(&self) -> f64;
+}

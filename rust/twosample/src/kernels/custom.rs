@@ -1,0 +1,118 @@
+//! Kernel values that come from the caller: a function, or a precomputed matrix.
+
+use std::sync::Arc;
+
+use ndarray::ArrayView2;
+
+use crate::engine::{Tile, TileSource};
+use crate::error::ensure;
+use crate::pool::Points;
+use crate::run::Run;
+use crate::{CustomKernel, Error, Result};
+
+/// How far `K(x, y)` and `K(y, x)` may differ, as a share of the largest entry near them. Kernels
+/// computed in float32 stay within it.
+const ASYMMETRY: f64 = 1e-4;
+
+/// Fills `tile` with the mean of `entry(i, j)` and `entry(j, i)`, which must agree.
+fn symmetrise(
+    tile: &mut Tile,
+    what: &str,
+    entries: impl Fn(usize, usize) -> [f64; 2],
+    place: impl Fn(usize, usize) -> [usize; 2],
+) -> Result<()> {
+    let (mut largest, mut worst) = (0f64, (0.0, 0, 0));
+    tile.set(|i, j| {
+        let [upper, lower] = entries(i, j);
+        largest = largest.max(upper.abs());
+        if (upper - lower).abs() > worst.0 {
+            worst = ((upper - lower).abs(), i, j);
+        }
+        upper / 2.0 + lower / 2.0
+    });
+    let ([row, column], [upper, lower]) = (place(worst.1, worst.2), entries(worst.1, worst.2));
+    ensure!(
+        worst.0 <= ASYMMETRY * largest,
+        InvalidData,
+        "{what} must be symmetric, but is {upper} at ({row}, {column}) and {lower} at ({column}, {row})"
+    );
+    Ok(())
+}
+
+/// A custom kernel between two sets of points.
+pub(super) struct Callback {
+    kernel: CustomKernel,
+    rows: Arc<Points>,
+    columns: Arc<Points>,
+}
+
+impl Callback {
+    pub fn new(kernel: &CustomKernel, rows: &Arc<Points>, columns: &Arc<Points>) -> Self {
+        Self { kernel: kernel.clone(), rows: rows.clone(), columns: columns.clone() }
+    }
+}
+
+impl TileSource for Callback {
+    fn fill(&self, tile: &mut Tile, _: Run) -> Result<()> {
+        let (block, name) = (tile.block.clone(), self.kernel.name());
+        let (a, b) = (self.rows.rows(block.rows.clone()), self.columns.rows(block.columns.clone()));
+        let values = (self.kernel.function)(a.view(), b.view()).map_err(Error::Callback)?;
+        ensure!(
+            values.dim() == (a.nrows(), b.nrows()),
+            InvalidOption,
+            "the kernel {name} must return a matrix of shape {:?}, not {:?}",
+            (a.nrows(), b.nrows()),
+            values.dim()
+        );
+        if block.triangular {
+            let place = |i, j| [block.rows.start + i, block.rows.start + j];
+            symmetrise(
+                tile,
+                &format!("the kernel {name}"),
+                |i, j| [values[(i, j)], values[(j, i)]],
+                place,
+            )
+        } else {
+            tile.set(|i, j| values[(i, j)]);
+            Ok(())
+        }
+    }
+
+    fn cycles(&self) -> f64 {
+        20.0 + self.rows.columns() as f64
+    }
+}
+
+/// Some rows and columns of a precomputed matrix.
+pub(crate) struct Submatrix<'a> {
+    pub matrix: ArrayView2<'a, f64>,
+    pub rows: Vec<usize>,
+}
+
+impl TileSource for Submatrix<'_> {
+    fn fill(&self, tile: &mut Tile, _: Run) -> Result<()> {
+        let (rows, columns) =
+            (&self.rows[tile.block.rows.clone()], &self.rows[tile.block.columns.clone()]);
+        let entries = |i: usize, j: usize| {
+            [self.matrix[(rows[i], columns[j])], self.matrix[(columns[j], rows[i])]]
+        };
+        let symmetric = symmetrise(tile, "the Gram matrix", entries, |i, j| [rows[i], columns[j]]);
+        for (i, &row) in rows.iter().enumerate() {
+            if let Some(k) = tile.line(i).iter().position(|value| !value.is_finite()) {
+                let column = columns[tile.block.wanted(i).start + k];
+                let (row, column) = if self.matrix[(row, column)].is_finite() {
+                    (column, row)
+                } else {
+                    (row, column)
+                };
+                let (data, value) = ("the Gram matrix".into(), self.matrix[(row, column)]);
+                return Err(Error::NotFinite { data, row, column: column.to_string(), value });
+            }
+        }
+        symmetric
+    }
+
+    fn cycles(&self) -> f64 {
+        8.0
+    }
+}

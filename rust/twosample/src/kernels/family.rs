@@ -1,0 +1,166 @@
+//! The kernels of one test, resolved on its pooled rows and ready for the engine.
+
+use std::sync::Arc;
+
+use super::bandwidth::{self, GRID_SIZE};
+use super::formula::Formulas;
+use super::projection;
+use crate::decision::normalise_weights;
+use crate::engine::{Dense, Evaluator};
+use crate::error::ensure;
+use crate::pool::{Points, scaling};
+use crate::run::Run;
+use crate::{Bandwidth, Domain, Kernel, Options, Result, Scaling, limits};
+
+/// One kernel of a test.
+pub(crate) struct Member<'a> {
+    pub kernel: Kernel,
+    pub scaling: Scaling,
+    pub weight: f64,
+    pub evaluator: Evaluator<'a>,
+}
+
+/// Kernels as they were asked for, with weights that sum to 1.
+pub(crate) struct Request(pub Vec<(Kernel, f64)>);
+
+impl Request {
+    /// The caller's kernels, checked, or `None` for the model's default family.
+    pub fn from_options(options: &Options) -> Result<Option<Self>> {
+        let Some(kernels) = &options.kernels else {
+            ensure!(
+                options.kernel_weights.is_none(),
+                InvalidOption,
+                "kernel_weights needs kernels to weigh; list them, or leave both out"
+            );
+            return Ok(None);
+        };
+        ensure!(
+            !kernels.is_empty(),
+            InvalidOption,
+            "kernels is empty; leave it out for the default family"
+        );
+        kernels.iter().try_for_each(Kernel::validate)?;
+        let weights = normalise_weights(options.kernel_weights.as_deref(), kernels.len())?;
+        let request = Self(kernels.iter().cloned().zip(weights).collect());
+        ensure!(
+            request.len() <= limits::KERNELS,
+            TooLarge,
+            "{} kernels are past the limit of {}",
+            request.len(),
+            limits::KERNELS
+        );
+        Ok(Some(request))
+    }
+
+    /// The number of kernels once the grids are spelled out.
+    pub fn len(&self) -> usize {
+        let size = |kernel: &Kernel| {
+            if kernel.bandwidth() == Some(&Bandwidth::Grid) { GRID_SIZE } else { 1 }
+        };
+        self.0.iter().map(|(kernel, _)| size(kernel)).sum()
+    }
+}
+
+/// Pooled rows as some kernels see them.
+pub(crate) struct Space<'a> {
+    pub points: Arc<Points>,
+    pub scaling: Scaling,
+    /// The default domain of projection kernels.
+    pub window: Option<&'a Domain>,
+    /// Whether adding `f(x) + f(y)` to a kernel leaves the statistic as it is, as for the MMD.
+    pub shift_free: bool,
+}
+
+impl Space<'_> {
+    /// The kernels that `kernel` stands for, with every bandwidth and domain a number.
+    pub fn resolve(&self, kernel: &Kernel, run: Run) -> Result<Vec<Kernel>> {
+        let mut kernel = kernel.clone();
+        projection::resolve(&mut kernel, &self.points, self.window)?;
+        bandwidth::resolve(&kernel, &self.points, run)
+    }
+
+    pub fn members(&self, request: &Request, run: Run) -> Result<Vec<Member<'static>>> {
+        let mut formulas = Formulas::new(&self.points, &self.points);
+        let mut members = Vec::new();
+        for (kernel, weight) in &request.0 {
+            if kernel.bandwidth().is_some() {
+                check_pairwise_rows(self.points.len())?;
+            }
+            let resolved = self.resolve(kernel, run.part(1.0 / request.0.len() as f64))?;
+            let weight = weight / resolved.len() as f64;
+            for kernel in resolved {
+                let evaluator = self.evaluator(&kernel, &mut formulas, run)?;
+                members.push(Member { kernel, scaling: self.scaling, weight, evaluator });
+            }
+        }
+        Ok(members)
+    }
+
+    fn evaluator(
+        &self,
+        kernel: &Kernel,
+        formulas: &mut Formulas,
+        run: Run,
+    ) -> Result<Evaluator<'static>> {
+        let (rows, columns) = (self.points.len(), self.points.columns());
+        // A feature costs about as much as 16 pairs do, for each row.
+        let few = |features: f64| features <= (rows / 16).clamp(16, 4096) as f64;
+        match *kernel {
+            Kernel::Haar { .. } => {
+                return projection::haar_cells(kernel, &self.points, run).map(Evaluator::Cells);
+            }
+            Kernel::Fourier { order, .. } => {
+                // Its pairwise form takes two sines for each column, so features win for longer.
+                let count = f64::from(2 * order + 1).powi(columns as i32);
+                if few(count / 2.0) {
+                    let features = projection::fourier_features(
+                        kernel,
+                        order as usize,
+                        count as usize,
+                        &self.points,
+                        run,
+                    );
+                    return features.map(Evaluator::Dense);
+                }
+            }
+            Kernel::Linear => {
+                // Products of timestamps would round away all that differs between them.
+                let points = match self.shift_free {
+                    true => Arc::new(scaling::transformed(&self.points, run, |_, values| {
+                        scaling::centre(values)
+                    })?),
+                    false => self.points.clone(),
+                };
+                if few(columns as f64) {
+                    let of_row = move |row, features: &mut [f64]| {
+                        features
+                            .iter_mut()
+                            .zip(0..)
+                            .for_each(|(x, column)| *x = points.get(row, column));
+                    };
+                    return Ok(Evaluator::Dense(Dense {
+                        count: columns,
+                        of_row: Box::new(of_row),
+                    }));
+                }
+                return Formulas::new(&points, &points)
+                    .pairwise(kernel, run)
+                    .map(Evaluator::Pairwise);
+            }
+            _ => {}
+        }
+        check_pairwise_rows(rows)?;
+        formulas.pairwise(kernel, run).map(Evaluator::Pairwise)
+    }
+}
+
+pub(crate) fn check_pairwise_rows(rows: usize) -> Result<()> {
+    ensure!(
+        rows <= limits::PAIRWISE_ROWS,
+        TooLarge,
+        "{rows} pooled rows are past the limit of {} for a test that visits every pair; \
+         test a subsample",
+        limits::PAIRWISE_ROWS
+    );
+    Ok(())
+}

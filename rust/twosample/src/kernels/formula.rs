@@ -1,0 +1,158 @@
+//! Each kernel as a metric and a profile, which is how the engine evaluates it.
+
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
+use super::bandwidth::{is_moderate, squared_metric};
+use super::custom::Callback;
+use super::projection;
+use crate::engine::{Distances, Metric, Pairwise, Profile};
+use crate::error::ensure;
+use crate::pool::Points;
+use crate::run::Run;
+use crate::{Bandwidth, Density, Error, Kernel, Result};
+
+/// Builds pairwise kernels between two sets of points, which in a test are the same set.
+pub(crate) struct Formulas {
+    rows: Arc<Points>,
+    columns: Arc<Points>,
+    /// The last metric built, for the next kernel to share.
+    last: Option<Arc<Distances>>,
+}
+
+impl Formulas {
+    pub fn new(rows: &Arc<Points>, columns: &Arc<Points>) -> Self {
+        Self { rows: rows.clone(), columns: columns.clone(), last: None }
+    }
+
+    /// `kernel` must have its bandwidth and its domain resolved.
+    pub fn pairwise(&mut self, kernel: &Kernel, run: Run) -> Result<Pairwise<'static>> {
+        let (metric, profile) = match kernel {
+            Kernel::Gaussian(bandwidth) => {
+                let (metric, rate) = self.squared(bandwidth)?;
+                (metric, Profile::Exponential { rate: rate / 2.0, factor: 1.0 })
+            }
+            Kernel::Laplace(Bandwidth::Fixed(h)) if is_moderate(*h) => {
+                (Metric::Manhattan, Profile::Exponential { rate: h.recip(), factor: 1.0 })
+            }
+            Kernel::Laplace(bandwidth) => (
+                Metric::WeightedManhattan(self.reciprocals(bandwidth)?),
+                Profile::Exponential { rate: 1.0, factor: 1.0 },
+            ),
+            Kernel::Matern { nu, bandwidth } => {
+                let (metric, rate) = self.squared(bandwidth)?;
+                (
+                    metric,
+                    Profile::Matern { rate: 2.0 * nu * rate, polynomial: MATERN[*nu as usize] },
+                )
+            }
+            Kernel::InverseMultiquadric(bandwidth) => {
+                let (metric, rate) = self.squared(bandwidth)?;
+                (metric, Profile::InverseRoot { rate })
+            }
+            Kernel::Energy { exponent } => {
+                let (metric, unit) = squared_metric(&self.rows);
+                (metric, Profile::Power { exponent: exponent / 2.0, factor: -unit.powf(*exponent) })
+            }
+            Kernel::Linear => (Metric::Dot, Profile::IDENTITY),
+            &Kernel::Polynomial { degree, offset } => {
+                (Metric::Dot, Profile::Polynomial { degree, offset })
+            }
+            Kernel::Convolution { profile, bandwidth } => {
+                self.convolution(kernel, *profile, bandwidth)?
+            }
+            Kernel::Haar { .. } | Kernel::Fourier { .. } => {
+                return projection::pairwise(kernel, &self.rows, &self.columns, run);
+            }
+            Kernel::Custom(custom) => {
+                let source = Callback::new(custom, &self.rows, &self.columns);
+                return Ok(Pairwise { source: Arc::new(source), profile: Profile::IDENTITY });
+            }
+            Kernel::Precomputed => {
+                return Err(Error::InvalidOption(format!(
+                    "{kernel} only names a kernel in results"
+                )));
+            }
+        };
+        let source = self.last.take().filter(|last| last.metric == metric).unwrap_or_else(|| {
+            Arc::new(Distances { rows: self.rows.clone(), columns: self.columns.clone(), metric })
+        });
+        self.last = Some(source.clone());
+        Ok(Pairwise { source, profile })
+    }
+
+    /// A metric, and the factor that turns it into `r² / h²`.
+    fn squared(&self, bandwidth: &Bandwidth) -> Result<(Metric, f64)> {
+        Ok(match bandwidth {
+            Bandwidth::Fixed(h) if is_moderate(*h) => (Metric::SquaredEuclidean, (h * h).recip()),
+            _ => (Metric::WeightedSquared(self.reciprocals(bandwidth)?), 1.0),
+        })
+    }
+
+    fn per_column(&self, bandwidth: &Bandwidth) -> Result<Vec<f64>> {
+        let columns = self.rows.columns();
+        match bandwidth {
+            Bandwidth::Fixed(h) => Ok(vec![*h; columns]),
+            Bandwidth::PerColumn(each) => {
+                ensure!(
+                    each.len() == columns,
+                    InvalidOption,
+                    "bandwidth has {} entries, but the data have {columns} column(s)",
+                    each.len()
+                );
+                Ok(each.clone())
+            }
+            Bandwidth::Median | Bandwidth::Grid => unreachable!("bandwidths are resolved first"),
+        }
+    }
+
+    fn reciprocals(&self, bandwidth: &Bandwidth) -> Result<Vec<f64>> {
+        Ok(self.per_column(bandwidth)?.into_iter().map(f64::recip).collect())
+    }
+
+    fn convolution(
+        &self,
+        kernel: &Kernel,
+        density: Density,
+        bandwidth: &Bandwidth,
+    ) -> Result<(Metric, Profile)> {
+        let bandwidths = self.per_column(bandwidth)?;
+        let height = |peak: f64| checked_height(kernel, bandwidths.iter().map(|h| peak / h));
+        let scaled = |peak: f64| height(peak).map(|factor| Profile::Scaled { factor });
+        Ok(match density {
+            Density::Gaussian => {
+                let (metric, rate) = self.squared(bandwidth)?;
+                (
+                    metric,
+                    Profile::Exponential { rate: rate / 2.0, factor: height(TAU.sqrt().recip())? },
+                )
+            }
+            Density::Epanechnikov => {
+                (Metric::Parabola(self.reciprocals(bandwidth)?), scaled(0.75)?)
+            }
+            Density::Triangular => (Metric::Triangle(self.reciprocals(bandwidth)?), scaled(1.0)?),
+            Density::Uniform => (Metric::Box(bandwidths.clone()), scaled(0.5)?),
+        })
+    }
+}
+
+/// The product of one factor per column, which in high dimension can leave the range of float64.
+pub(super) fn checked_height(kernel: &Kernel, factors: impl Iterator<Item = f64>) -> Result<f64> {
+    let height: f64 = factors.product();
+    ensure!(
+        (1e-250..1e250).contains(&height),
+        InvalidOption,
+        "the values of {kernel} are outside the range of float64 on these columns; \
+         rescale the data or use a Gaussian kernel"
+    );
+    Ok(height)
+}
+
+/// The polynomials of the Matérn kernels for `ν = 0.5, 1.5, …`, lowest power first.
+const MATERN: [[f64; 5]; 5] = [
+    [1.0, 0.0, 0.0, 0.0, 0.0],
+    [1.0, 1.0, 0.0, 0.0, 0.0],
+    [1.0, 1.0, 1.0 / 3.0, 0.0, 0.0],
+    [1.0, 1.0, 2.0 / 5.0, 1.0 / 15.0, 0.0],
+    [1.0, 1.0, 3.0 / 7.0, 2.0 / 21.0, 1.0 / 105.0],
+];

@@ -1,0 +1,30 @@
+//! Kernels: what callers name, and how each becomes something that the engine can sum.
+
+mod bandwidth;
+mod custom;
+mod definition;
+mod display;
+mod family;
+mod formula;
+mod gram;
+mod projection;
+
+pub(crate) use custom::Submatrix;
+pub use definition::{Bandwidth, CustomKernel, Density, Domain, Kernel};
+pub(crate) use family::{Member, Request, Space, check_pairwise_rows};
+pub(crate) use formula::Formulas;
+pub use gram::gram;
+
+use crate::Result;
+use crate::error::ensure;
+
+/// Checks a kernel's values, or sums of them.
+pub(crate) fn check_finite(kernel: &Kernel, values: &[f64]) -> Result<()> {
+    ensure!(
+        values.iter().fold(true, |finite, value| finite & value.is_finite()),
+        InvalidData,
+        "the kernel {kernel} is not finite on these data (it overflows or gives NaN); \
+         rescale the data or choose another kernel"
+    );
+    Ok(())
+}

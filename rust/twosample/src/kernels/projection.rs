@@ -1,0 +1,154 @@
+//! The Haar and Fourier kernels, which project onto a basis of functions on a box.
+
+use std::collections::BTreeMap;
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
+use super::formula::checked_height;
+use crate::engine::{Cells, Dense, Distances, Metric, Pairwise, Profile};
+use crate::error::ensure;
+use crate::pool::{Points, scaling};
+use crate::run::Run;
+use crate::{Domain, Kernel, Result};
+
+/// Gives a projection kernel one side for each column: its own, the window's or the pooled range.
+pub(super) fn resolve(kernel: &mut Kernel, points: &Points, window: Option<&Domain>) -> Result<()> {
+    let (Kernel::Haar { domain, .. } | Kernel::Fourier { domain, .. }) = kernel else {
+        return Ok(());
+    };
+    let pooled_range = |column| match scaling::range(&points.column(column)) {
+        (low, high) if low < high => (low, high),
+        // A constant column has no length of its own.
+        (low, _) if low.is_finite() => (low, (low + 1.0).max(low.next_up())),
+        _ => (0.0, 1.0),
+    };
+    let sides = match domain.as_ref().or(window) {
+        Some(sides) if sides.len() == 1 => vec![sides[0]; points.columns()],
+        Some(sides) => sides.clone(),
+        None => (0..points.columns()).map(pooled_range).collect(),
+    };
+    ensure!(
+        sides.len() == points.columns(),
+        InvalidOption,
+        "domain has {} axes, but the data have {} column(s)",
+        sides.len(),
+        points.columns()
+    );
+    *domain = Some(sides);
+    Ok(())
+}
+
+/// A projection kernel whose domain is resolved.
+struct Basis<'a> {
+    kernel: &'a Kernel,
+    sides: &'a [(f64, f64)],
+}
+
+impl<'a> Basis<'a> {
+    fn of(kernel: &'a Kernel) -> Self {
+        match kernel {
+            Kernel::Haar { domain: Some(sides), .. }
+            | Kernel::Fourier { domain: Some(sides), .. } => Self { kernel, sides },
+            _ => unreachable!("domains are resolved first"),
+        }
+    }
+
+    /// The number of Haar cells along an axis, or 1 for the Fourier kernel.
+    fn cells(&self) -> f64 {
+        match self.kernel {
+            Kernel::Haar { level, .. } => (1u64 << level) as f64,
+            _ => 1.0,
+        }
+    }
+
+    fn height(&self) -> Result<f64> {
+        checked_height(
+            self.kernel,
+            self.sides.iter().map(|(low, high)| self.cells() / (high - low)),
+        )
+    }
+
+    /// A value's Haar cell, NaN outside the domain; or its share of the Fourier kernel's period.
+    fn coordinate(&self, value: f64, column: usize) -> f64 {
+        let (low, high) = self.sides[column];
+        let share = (value - low) / (high - low);
+        match self.kernel {
+            Kernel::Haar { .. } if !(low..=high).contains(&value) => f64::NAN,
+            Kernel::Haar { .. } => (share * self.cells()).floor().min(self.cells() - 1.0),
+            _ => share,
+        }
+    }
+
+    fn coordinates(&self, points: &Points, run: Run) -> Result<Arc<Points>> {
+        let coordinate = |row, column| self.coordinate(points.get(row, column), column);
+        Points::from_fn(points.len(), points.columns(), run, coordinate).map(Arc::new)
+    }
+}
+
+pub(super) fn pairwise(
+    kernel: &Kernel,
+    rows: &Points,
+    columns: &Points,
+    run: Run,
+) -> Result<Pairwise<'static>> {
+    let basis = Basis::of(kernel);
+    let metric = match kernel {
+        Kernel::Fourier { order, .. } => Metric::Dirichlet(f64::from(2 * order + 1)),
+        _ => Metric::Box(vec![0.5; rows.columns()]),
+    };
+    let (rows, columns) = (basis.coordinates(rows, run)?, basis.coordinates(columns, run)?);
+    let profile = Profile::Scaled { factor: basis.height()? };
+    Ok(Pairwise { source: Arc::new(Distances { rows, columns, metric }), profile })
+}
+
+pub(super) fn haar_cells(kernel: &Kernel, points: &Points, run: Run) -> Result<Cells> {
+    let basis = Basis::of(kernel);
+    let (mut cells, mut cell) = (BTreeMap::<Vec<u64>, Vec<usize>>::new(), Vec::new());
+    for row in 0..points.len() {
+        if row % 4096 == 0 {
+            run.check()?;
+        }
+        let coordinates = (0..points.columns()).map(|k| basis.coordinate(points.get(row, k), k));
+        cell.clear();
+        cell.extend(coordinates.filter(|index| !index.is_nan()).map(|index| index as u64));
+        match cells.get_mut(&cell) {
+            Some(members) => members.push(row),
+            None if cell.len() == points.columns() => drop(cells.insert(cell.clone(), vec![row])),
+            None => {}
+        }
+    }
+    let members = cells.into_values().filter(|members| members.len() > 1).collect();
+    Ok(Cells { members, height: basis.height()? })
+}
+
+/// The products over the columns of `1, √2 cos(2πku), √2 sin(2πku)`, of which there are `count`.
+pub(super) fn fourier_features(
+    kernel: &Kernel,
+    order: usize,
+    count: usize,
+    points: &Points,
+    run: Run,
+) -> Result<Dense<'static>> {
+    let basis = Basis::of(kernel);
+    let (shares, root) = (basis.coordinates(points, run)?, basis.height()?.sqrt());
+    let of_row = move |row: usize, features: &mut [f64]| {
+        features[0] = root;
+        let mut filled = 1;
+        for column in 0..shares.columns() {
+            let (so_far, rest) = features.split_at_mut(filled);
+            let (step_sine, step_cosine) = (TAU * shares.get(row, column).fract()).sin_cos();
+            let (mut sine, mut cosine) = (0.0, 2f64.sqrt());
+            for harmonic in rest.chunks_exact_mut(2 * filled).take(order) {
+                (sine, cosine) = (
+                    sine * step_cosine + cosine * step_sine,
+                    cosine * step_cosine - sine * step_sine,
+                );
+                for (pair, feature) in harmonic.chunks_exact_mut(2).zip(&*so_far) {
+                    pair.copy_from_slice(&[feature * cosine, feature * sine]);
+                }
+            }
+            filled *= 2 * order + 1;
+        }
+    };
+    Ok(Dense { count, of_row: Box::new(of_row) })
+}

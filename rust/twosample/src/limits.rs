@@ -1,0 +1,25 @@
+//! Sizes past which a request is refused at once, with [`Error::TooLarge`](crate::Error).
+
+/// Pooled rows, for a kernel that is evaluated on every pair of them.
+pub const PAIRWISE_ROWS: usize = 500_000;
+
+/// Pooled rows × columns, for a test that copies its input: 4 GB.
+pub const CELLS: usize = 500_000_000;
+
+/// Columns.
+pub const COLUMNS: usize = 1_000_000;
+
+/// Kernels in one aggregated test.
+pub const KERNELS: usize = 1_000;
+
+/// Resamples, drawn or enumerated.
+pub const RESAMPLES: usize = 20_000_000;
+
+/// Resamples × kernels: 800 MB of statistics.
+pub const STATISTICS: usize = 100_000_000;
+
+/// Resamples × pooled rows: 2 GB of labels.
+pub const LABELS: usize = 16_000_000_000;
+
+/// Entries of a matrix that [`gram`](crate::gram) returns: 8 GB.
+pub const GRAM_ENTRIES: usize = 1_000_000_000;

@@ -1,0 +1,157 @@
+//! Relabellings that keep the size of both sides.
+
+use rand::distr::{Distribution, Uniform};
+use rand::{Rng, rngs::ChaCha8Rng};
+
+use super::labels::low_bits;
+use super::{Labels, Marks, Plan};
+use crate::Result;
+use crate::run::Run;
+
+/// Marks under which the quadratic form is the unbiased MMD² (Fromont et al., COLT 2012).
+pub(crate) fn marks([n1, n2]: [usize; 2], kernels: usize, run: Run) -> Result<Marks> {
+    let plan = Plan::new(run.options(), n1 + n2, kernels, splits(n1, n2))?;
+    let labels = if plan.enumerated {
+        enumerate(n1, n2, plan.resamples, run)?
+    } else {
+        let subsets = Subsets::new(n1 + n2, n1);
+        Labels::drawn((n1 + n2, n1), plan.resamples, run, |rng, words| subsets.draw(rng, words))?
+    };
+    let offset = 1.0 / (n1 as f64 * n2 as f64 * (n1 + n2 - 2) as f64);
+    let mark = |n: usize| (1.0 / (n as f64 * (n - 1) as f64) - offset).sqrt();
+    Ok(Marks { labels, values: [-mark(n2), mark(n1)], offset, enumerated: plan.enumerated })
+}
+
+/// `C(n1 + n2, n1)`: exact as far as any limit on resamples, and infinite past the range of f64.
+fn splits(n1: usize, n2: usize) -> f64 {
+    let (fewer, more) = (n1.min(n2), n1.max(n2));
+    (1..=fewer).fold(1.0, |count, k| count * (more + k) as f64 / k as f64)
+}
+
+/// Every split, in lexicographic order of the smaller side, so that the observed one is first.
+fn enumerate(n1: usize, n2: usize, count: usize, run: Run) -> Result<Labels> {
+    let (rows, fewer) = (n1 + n2, n1.min(n2));
+    let mut labels = Labels::observed(rows, if n1 <= n2 { 0 } else { rows }, count);
+    let mut chosen: Vec<usize> = (0..fewer).collect();
+    for resample in 0..count {
+        if resample % (1 << 16) == 0 {
+            run.check()?;
+        }
+        for &index in &chosen {
+            labels.flip(if n1 <= n2 { index } else { rows - 1 - index }, resample);
+        }
+        if let Some(last) = (0..fewer).rfind(|&k| chosen[k] < rows - fewer + k) {
+            let start = chosen[last] + 1;
+            chosen[last..].iter_mut().zip(start..).for_each(|(index, next)| *index = next);
+        }
+    }
+    Ok(labels)
+}
+
+/// Draws subsets of a fixed size, uniformly, with far fewer random numbers than a shuffle.
+///
+/// It tosses a biased coin for 64 rows at a time, which gives nearly the right size, and then adds
+/// or removes rows picked at random. No step tells one row from another, so the law is uniform.
+struct Subsets {
+    rows: usize,
+    /// The size of the smaller side, which is the one drawn.
+    size: usize,
+    complement: bool,
+    /// The coin's chance of a 1, in 256ths.
+    chance: u32,
+    any_row: Uniform<u32>,
+}
+
+impl Subsets {
+    fn new(rows: usize, first: usize) -> Self {
+        let size = first.min(rows - first);
+        let share = size as f64 / rows as f64;
+        // A random row is seldom in a small subset, so aim low enough that removals are rare.
+        let aim = share - (1.0 - 2.0 * share) * (size as f64).sqrt() / rows as f64;
+        // Each binary digit of the chance costs a random word, so stop below the binomial noise.
+        let digits = (rows.ilog2() / 2 + 1).min(8);
+        Self {
+            rows,
+            size,
+            complement: size < first,
+            chance: ((aim * f64::from(1 << digits)).round() as u32) << (8 - digits),
+            any_row: Uniform::new(0, rows as u32).expect("there are rows"),
+        }
+    }
+
+    fn draw(&self, rng: &mut ChaCha8Rng, words: &mut [u64]) {
+        let mut count = 0;
+        for (index, word) in words.iter_mut().enumerate() {
+            // From the last binary digit to the first: OR halves the chance of a 0, AND of a 1.
+            let tossed = (self.chance.trailing_zeros()..8).fold(0, |bits, digit| {
+                if self.chance >> digit & 1 == 1 {
+                    bits | rng.next_u64()
+                } else {
+                    bits & rng.next_u64()
+                }
+            });
+            *word = tossed & low_bits(self.rows - 64 * index);
+            count += word.count_ones() as usize;
+        }
+        let surplus = u64::from(count > self.size);
+        let mut missing = count.abs_diff(self.size) as u64;
+        while missing > 0 {
+            let row = self.any_row.sample(rng);
+            let word = &mut words[row as usize / 64];
+            let flips = u64::from(*word >> (row % 64) & 1 == surplus);
+            *word ^= flips << (row % 64);
+            missing -= flips;
+        }
+        if self.complement {
+            words.iter_mut().zip(0..).for_each(|(word, k)| *word ^= low_bits(self.rows - 64 * k));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::{HashMap, HashSet};
+
+    use rand::SeedableRng;
+
+    use super::*;
+    use crate::Options;
+
+    #[test]
+    fn every_subset_is_equally_likely() {
+        for (rows, first) in [(6, 3), (9, 2), (9, 6), (70, 2), (70, 68)] {
+            let (subsets, mut rng) = (Subsets::new(rows, first), ChaCha8Rng::seed_from_u64(0));
+            let cells = splits(first, rows - first);
+            let mut seen = HashMap::new();
+            for _ in 0..100 * cells as usize {
+                let mut words = vec![0; rows.div_ceil(64)];
+                subsets.draw(&mut rng, &mut words);
+                assert_eq!(words.iter().map(|w| w.count_ones() as usize).sum::<usize>(), first);
+                *seen.entry(words).or_insert(0.0) += 1.0;
+            }
+            assert_eq!(seen.len() as f64, cells);
+            let chi_squared: f64 = seen.values().map(|n: &f64| (n - 100.0).powi(2) / 100.0).sum();
+            assert!((chi_squared - cells).abs() < 5.0 * (2.0 * cells).sqrt(), "{rows} {first}");
+        }
+    }
+
+    #[test]
+    fn enumeration_starts_with_the_observed_split_and_repeats_none() {
+        for sizes in [[2, 5], [5, 2], [4, 4], [66, 2]] {
+            let labels =
+                Run::start(&Options::default(), |run| marks(sizes, 1, run)).unwrap().labels;
+            let split = |b| (0..labels.rows()).filter(|&i| labels.get(i, b)).collect::<Vec<_>>();
+            assert_eq!(split(0), (0..sizes[0]).collect::<Vec<_>>());
+            assert_eq!(labels.count_range(), (sizes[0], sizes[0]));
+            let distinct: HashSet<_> = (0..labels.resamples()).map(split).collect();
+            assert_eq!(distinct.len() as f64, splits(sizes[0], sizes[1]));
+        }
+    }
+
+    /// Fails when an upgrade of `rand` changes what a seed means, which the changelog must say.
+    #[test]
+    fn the_random_stream_is_pinned() {
+        let marks = Run::start(&Options::default().seed(1), |run| marks([20, 30], 1, run)).unwrap();
+        assert_eq!([1, 3999].map(|b| marks.labels.word(0)[b]), [0, 0]);
+    }
+}

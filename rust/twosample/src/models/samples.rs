@@ -1,0 +1,76 @@
+//! Two samples of independent rows.
+
+use std::sync::Arc;
+
+use ndarray::ArrayView2;
+
+use super::SET_UP;
+use crate::kernels::{Member, Request, Space, check_pairwise_rows};
+use crate::marks::permutation;
+use crate::pool::{FIRST, Points, SECOND, pool, require_rows, scaling};
+use crate::result::{Design, Model};
+use crate::run::Run;
+use crate::{Bandwidth, Hypothesis, Kernel, Method, Options, Result, Scaling, TestResult};
+
+/// Tests whether the rows of `x` and the rows of `y` come from the same distribution.
+///
+/// The statistic is the unbiased squared maximum mean discrepancy (MMD²), aggregated over the
+/// kernels and calibrated by permutation, so the level is exact at any size. By default the kernels
+/// are a family that depends on no column's unit.
+///
+/// # Errors
+/// If a sample has fewer than two rows or a value that is not finite, if the samples differ in
+/// their number of columns, or if an option is out of range.
+///
+/// ```
+/// use twosample::{Kernel, Options, ndarray::array};
+///
+/// let x = array![[0.0], [1.0], [2.0], [3.0]];
+/// let options = Options::default().kernels([Kernel::Gaussian(1.0.into())]);
+/// let result = twosample::compare_samples(x.view(), (&x + 10.0).view(), &options)?;
+/// assert_eq!(result.pvalue, 2.0 / 70.0);
+/// # Ok::<(), twosample::Error>(())
+/// ```
+pub fn compare_samples(
+    x: ArrayView2<f64>,
+    y: ArrayView2<f64>,
+    options: &Options,
+) -> Result<TestResult> {
+    let (hypothesis, method) =
+        options.choose("samples", &[(Hypothesis::Equality, &[Method::Permutation])])?;
+    let request = Request::from_options(options)?;
+    let sizes = [x.nrows(), y.nrows()];
+    require_rows(FIRST, sizes[0], 2)?;
+    require_rows(SECOND, sizes[1], 2)?;
+    Run::start(options, |run| {
+        let points = Arc::new(pool(&[(FIRST, x.view()), (SECOND, y.view())], run)?);
+        let marks = permutation::marks(sizes, request.as_ref().map_or(16, Request::len), run)?;
+        let members = match request {
+            Some(request) => space(points, Scaling::Raw).members(&request, run.part(SET_UP))?,
+            None => default_members(&points, run.part(SET_UP))?,
+        };
+        super::test(
+            Design { model: Model::Samples, sizes, hypothesis, method },
+            members,
+            &marks,
+            run,
+        )
+    })
+}
+
+fn space(points: Arc<Points>, scaling: Scaling) -> Space<'static> {
+    Space { points, scaling, window: None, shift_free: true }
+}
+
+/// A grid of Gaussian kernels on standardised columns, and one of Laplace kernels on ranks.
+fn default_members(points: &Points, run: Run) -> Result<Vec<Member<'static>>> {
+    check_pairwise_rows(points.len())?;
+    let grid = |kernel, scaling, transform: fn(&mut [f64])| {
+        let points = scaling::transformed(points, run, |_, values| transform(values))?;
+        space(Arc::new(points), scaling).members(&Request(vec![(kernel, 0.5)]), run.part(0.5))
+    };
+    let mut members =
+        grid(Kernel::Gaussian(Bandwidth::Grid), Scaling::Standardised, scaling::standardise)?;
+    members.extend(grid(Kernel::Laplace(Bandwidth::Grid), Scaling::Ranks, scaling::rank)?);
+    Ok(members)
+}

@@ -1,0 +1,150 @@
+//! What a test returns.
+
+use crate::decision::Decision;
+use crate::engine::Forms;
+use crate::kernels::Member;
+use crate::run::Run;
+use crate::{Hypothesis, Kernel, Method};
+
+/// What was done to the columns before a kernel saw them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scaling {
+    /// Nothing. Kernels given by the caller always see the data as they are.
+    Raw,
+    /// Each column was divided by its pooled standard deviation.
+    Standardised,
+    /// Each value was replaced by its pooled rank, as a share of the rows.
+    Ranks,
+}
+
+impl Scaling {
+    /// The scaling's name, as Python spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Raw => "raw",
+            Self::Standardised => "standardised",
+            Self::Ranks => "ranks",
+        }
+    }
+}
+
+/// One kernel's part in a test.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct KernelResult {
+    /// The kernel, with its bandwidth and domain resolved.
+    pub kernel: Kernel,
+    /// The columns that the kernel saw, and so the unit of its bandwidth.
+    pub scaling: Scaling,
+    /// Its prior weight. The weights sum to 1.
+    pub weight: f64,
+    /// Its observed statistic.
+    pub statistic: f64,
+    /// Its p-value, not adjusted for the other kernels.
+    pub pvalue: f64,
+    /// The value that the statistic must exceed, at level `u_alpha * weight`.
+    pub critical_value: f64,
+    /// Whether it does.
+    pub reject: bool,
+}
+
+/// The outcome of a test. Its `Display` is a summary for people.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TestResult {
+    /// The p-value of the whole test, which is never 0.
+    pub pvalue: f64,
+    /// Whether `pvalue <= alpha`.
+    pub reject: bool,
+    /// The false-alarm rate allowed.
+    pub alpha: f64,
+    /// The observed statistic of the kernel that drove the result.
+    pub statistic: f64,
+    /// That kernel's statistic in each of the `n_resamples` resamples.
+    pub null_distribution: Vec<f64>,
+    /// Each kernel's part, in the order given.
+    pub kernels: Vec<KernelResult>,
+    /// The index in `kernels` of the one that drove the result.
+    pub driver: usize,
+    /// The aggregated test's corrected level.
+    pub u_alpha: f64,
+    /// The least p-value that these data and resamples allow. Above `alpha`, no labelling rejects.
+    pub smallest_pvalue: f64,
+    /// The null hypothesis.
+    pub hypothesis: Hypothesis,
+    /// The method that ran.
+    pub method: Method,
+    /// Whether every relabelling was used, the observed one among them.
+    pub enumerated: bool,
+    /// The number of relabellings, or of random resamples beside the observed one.
+    pub n_resamples: usize,
+    /// The seed that repeats the run.
+    pub seed: u64,
+    /// The number of rows on each side.
+    pub sizes: [usize; 2],
+    pub(crate) model: Model,
+}
+
+/// The kind of data that were compared.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Model {
+    Samples,
+}
+
+/// What a model tells the result about itself.
+#[derive(Clone, Copy)]
+pub(crate) struct Design {
+    pub model: Model,
+    pub sizes: [usize; 2],
+    pub hypothesis: Hypothesis,
+    pub method: Method,
+}
+
+impl TestResult {
+    pub(crate) fn new(
+        design: Design,
+        members: &[Member],
+        mut table: Vec<Forms>,
+        decision: &Decision,
+        enumerated: bool,
+        run: Run,
+    ) -> Self {
+        // A value that ties with the observed one is reported as equal to it, so that comparing
+        // the reported numbers gives the reported decisions.
+        let snap = |forms: &Forms, value: f64| {
+            if (value - forms.values[0]).abs() <= forms.tolerance { forms.values[0] } else { value }
+        };
+        let rows = members.iter().zip(&table).zip(&decision.kernels);
+        let kernels = rows.map(|((member, forms), verdict)| KernelResult {
+            kernel: member.kernel.clone(),
+            scaling: member.scaling,
+            weight: member.weight,
+            statistic: forms.values[0],
+            pvalue: verdict.pvalue,
+            critical_value: snap(forms, verdict.critical_value),
+            reject: verdict.reject,
+        });
+        let kernels = kernels.collect();
+        let forms = table.swap_remove(decision.driver);
+        let null = &forms.values[usize::from(!enumerated)..];
+        Self {
+            pvalue: decision.pvalue,
+            reject: decision.pvalue <= run.options().alpha,
+            alpha: run.options().alpha,
+            statistic: forms.values[0],
+            null_distribution: null.iter().map(|&value| snap(&forms, value)).collect(),
+            kernels,
+            driver: decision.driver,
+            u_alpha: decision.u_alpha,
+            smallest_pvalue: decision.smallest_pvalue,
+            hypothesis: design.hypothesis,
+            method: design.method,
+            enumerated,
+            n_resamples: null.len(),
+            seed: run.seed(),
+            sizes: design.sizes,
+            model: design.model,
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! One call's threads, deadline and progress.
+//!
+//! The calling thread works like any other, and between tasks it reports progress. Helper threads
+//! belong to the call and start only once there is enough work. So a small call touches no thread,
+//! a call never queues behind another, and a forked child inherits no pool that could hang it.
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, OnceLock};
+use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
+
+use fearless_simd::Level;
+use rand::rngs::{ChaCha8Rng, SysRng};
+use rand::{SeedableRng, TryRng};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::error::ensure;
+use crate::options::check_alpha;
+use crate::{Error, Options, Result};
+
+/// The `total` that progress callbacks see.
+const PROGRESS_STEPS: u64 = 1_000;
+/// Progress is summed in finer units, so that a million small tasks still add up.
+const UNITS_PER_STEP: u64 = 1 << 40;
+const REPORT_EVERY: Duration = Duration::from_millis(100);
+/// The work, in processor cycles, that pays for waking one more thread.
+const CYCLES_PER_THREAD: f64 = 400_000.0;
+const MOST_THREADS: usize = 512;
+
+struct State<'a> {
+    options: &'a Options,
+    seed: u64,
+    level: Level,
+    caller: ThreadId,
+    start: Instant,
+    workers: OnceLock<usize>,
+    /// Locked for the length of a parallel loop, so that loops nested in it run in sequence.
+    pool: Mutex<Option<ThreadPool>>,
+    failed: AtomicBool,
+    done: AtomicU64,
+    reported_at_millis: AtomicU64,
+}
+
+/// A handle on the running call, answering for a share of its progress.
+#[derive(Clone, Copy)]
+pub(crate) struct Run<'a> {
+    state: &'a State<'a>,
+    share: f64,
+    /// Names this part's random streams, apart from every other part's.
+    branch: u64,
+}
+
+impl<'a> Run<'a> {
+    /// Checks the options that every call shares, then runs `job`.
+    pub fn start<T>(options: &Options, job: impl FnOnce(Run) -> Result<T>) -> Result<T> {
+        check_alpha(options.alpha)?;
+        ensure!(options.workers != Some(0), InvalidOption, "workers must be at least 1");
+        let seed = match options.seed {
+            Some(seed) => seed,
+            // 53 bits survive a trip through JSON.
+            None => SysRng.try_next_u64().map_err(|error| Error::System(error.to_string()))? >> 11,
+        };
+        let state = State {
+            options,
+            seed,
+            level: options.simd.map_or_else(Level::new, |simd| simd.level),
+            caller: thread::current().id(),
+            start: Instant::now(),
+            workers: OnceLock::new(),
+            pool: Mutex::new(None),
+            failed: AtomicBool::new(false),
+            done: AtomicU64::new(0),
+            reported_at_millis: AtomicU64::new(0),
+        };
+        let run = Run { state: &state, share: 1.0, branch: 0 };
+        let output = job(run)?;
+        run.report(PROGRESS_STEPS)?;
+        Ok(output)
+    }
+
+    pub fn options(self) -> &'a Options {
+        self.state.options
+    }
+
+    pub fn level(self) -> Level {
+        self.state.level
+    }
+
+    pub fn seed(self) -> u64 {
+        self.state.seed
+    }
+
+    /// A handle whose loops advance the progress by this fraction of what this one's would.
+    pub fn part(self, fraction: f64) -> Self {
+        Self { share: self.share * fraction, ..self }
+    }
+
+    /// Random stream number `stream`. Streams go with tasks, never with threads.
+    pub fn rng(self, stream: usize) -> ChaCha8Rng {
+        let mut key = [0; 32];
+        key[..8].copy_from_slice(&self.state.seed.to_le_bytes());
+        key[8..16].copy_from_slice(&self.branch.to_le_bytes());
+        let mut rng = ChaCha8Rng::from_seed(key);
+        rng.set_stream(stream as u64);
+        rng
+    }
+
+    /// Fails if the call should stop. Long tasks call this every few milliseconds.
+    pub fn check(self) -> Result<()> {
+        let State { options, .. } = self.state;
+        if self.state.failed.load(Relaxed) || options.cancel.iter().any(|flag| flag.load(Relaxed)) {
+            return Err(Error::Cancelled);
+        }
+        let elapsed = self.state.start.elapsed();
+        if let Some(timeout) = options.timeout.filter(|&timeout| elapsed >= timeout) {
+            return Err(Error::TimedOut(timeout));
+        }
+        let reported_at = Duration::from_millis(self.state.reported_at_millis.load(Relaxed));
+        if elapsed >= reported_at + REPORT_EVERY && thread::current().id() == self.state.caller {
+            self.report((self.state.done.load(Relaxed) / UNITS_PER_STEP).min(PROGRESS_STEPS - 1))?;
+            self.state
+                .reported_at_millis
+                .store(self.state.start.elapsed().as_millis() as u64, Relaxed);
+        }
+        Ok(())
+    }
+
+    fn report(self, done: u64) -> Result<()> {
+        match &self.state.options.progress {
+            Some(report) if report(done, PROGRESS_STEPS).is_break() => Err(Error::Cancelled),
+            _ => Ok(()),
+        }
+    }
+
+    /// The outputs of tasks `0..count`, which together take about `cycles`.
+    pub fn map<T: Send>(
+        self,
+        count: usize,
+        cycles: f64,
+        task: impl Fn(usize) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let mut outputs = Vec::with_capacity(count);
+        self.fold(count, cycles, || (), |(), index| task(index), |_, output| outputs.push(output))?;
+        Ok(outputs)
+    }
+
+    /// Calls `task(index, chunk)` on each chunk of `size` items.
+    pub fn for_chunks<T: Send>(
+        self,
+        items: &mut [T],
+        size: usize,
+        cycles: f64,
+        task: impl Fn(usize, &mut [T]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let chunks: Vec<_> = items.chunks_mut(size).map(Mutex::new).collect();
+        let own = |index: usize| chunks[index].lock().expect("each chunk is locked once");
+        self.map(chunks.len(), cycles, |index| task(index, &mut own(index))).map(drop)
+    }
+
+    /// Runs tasks `0..count`, each thread with its own `scratch`, and hands their outputs to
+    /// `collect` in order of index, so that sums do not depend on the number of threads.
+    pub fn fold<S, T: Send>(
+        self,
+        count: usize,
+        cycles: f64,
+        scratch: impl Fn() -> S + Sync,
+        task: impl Fn(&mut S, usize) -> Result<T> + Sync,
+        mut collect: impl FnMut(usize, T),
+    ) -> Result<()> {
+        let step = (self.share * (PROGRESS_STEPS * UNITS_PER_STEP) as f64 / count as f64) as u64;
+        let perform = |scratch: &mut S, index| {
+            self.check()?;
+            let output = task(scratch, index)?;
+            self.state.done.fetch_add(step, Relaxed);
+            Ok(output)
+        };
+        let helpers = self.threads_for(count, cycles) - 1;
+        let (Ok(mut pool), 1..) = (self.state.pool.try_lock(), helpers) else {
+            let mut scratch = scratch();
+            return (0..count)
+                .try_for_each(|i| perform(&mut scratch, i).map(|out| collect(i, out)));
+        };
+        let pool = match &mut *pool {
+            Some(pool) if pool.current_num_threads() >= helpers => pool,
+            slot => {
+                let pool = ThreadPoolBuilder::new().num_threads(helpers).build();
+                slot.insert(pool.map_err(|error| Error::System(error.to_string()))?)
+            }
+        };
+
+        let next = AtomicUsize::new(0);
+        let claim = || Some(next.fetch_add(1, Relaxed)).filter(|&index| index < count);
+        let (sender, receiver) = mpsc::channel();
+        pool.in_place_scope(|scope| {
+            for sender in std::iter::repeat_n(sender, helpers) {
+                let (claim, perform, scratch) = (&claim, &perform, &scratch);
+                scope.spawn(move |_| {
+                    let mut scratch = scratch();
+                    while let Some(index) = claim() {
+                        if sender.send((index, perform(&mut scratch, index))).is_err() {
+                            break;
+                        }
+                    }
+                });
+            }
+            // Returning drops the receiver, which stops the helpers.
+            let receiver = receiver;
+            let (mut waiting, mut collected, mut scratch) = (BTreeMap::new(), 0, scratch());
+            let mut work = || {
+                while collected < count {
+                    let (index, output) = match receiver.try_recv().ok().ok_or_else(claim) {
+                        Ok(message) => message,
+                        Err(Some(index)) => (index, perform(&mut scratch, index)),
+                        Err(None) => match receiver.recv_timeout(REPORT_EVERY) {
+                            Ok(message) => message,
+                            Err(RecvTimeoutError::Timeout) => {
+                                self.check()?;
+                                continue;
+                            }
+                            // A helper panicked, and the scope passes that on.
+                            Err(RecvTimeoutError::Disconnected) => break,
+                        },
+                    };
+                    waiting.insert(index, output?);
+                    while let Some(output) = waiting.remove(&collected) {
+                        collect(collected, output);
+                        collected += 1;
+                    }
+                }
+                Ok(())
+            };
+            work().inspect_err(|_| self.state.failed.store(true, Relaxed))
+        })
+    }
+
+    fn threads_for(self, count: usize, cycles: f64) -> usize {
+        let useful = count.min((cycles / CYCLES_PER_THREAD) as usize).min(MOST_THREADS);
+        if useful < 2 {
+            return 1;
+        }
+        let cores = || thread::available_parallelism().map_or(1, NonZero::get);
+        useful.min(*self.state.workers.get_or_init(|| self.options().workers.unwrap_or_else(cores)))
+    }
+}
