@@ -109,3 +109,15 @@ def test_linear_kernel_survives_timestamps(columns, rng):
 def test_feature_kernels_take_more_rows_than_pairwise_ones_may(kernel, rng):
     x, y = rng.random(300_000), rng.random(300_000) ** 1.05
     assert ts.compare(x, y, kernels=kernel, n_resamples=99, rng=0).pvalue == 0.01
+
+
+@pytest.mark.parametrize("offset", [0, 1.7e9])
+@pytest.mark.parametrize("distinct", [5, 200])
+def test_wide_rows_lose_nothing_to_cancellation(offset, distinct, rng, simd):
+    z = rng.normal(size=(distinct, 150))[rng.integers(distinct, size=300)]
+    z[::2] += 1e-7 * rng.normal(size=(150, 150))
+    z[20:] += offset
+    assert_allclose(ts.gram(z, kernel=k.Energy()), oracle.gram(k.Energy(), z), rtol=1e-13)
+    result, distances = ts.compare(z[:99], z[99:], kernels=k.Gaussian("median")), pdist(z)
+    expected = oracle.gram(k.Gaussian(np.median(distances[distances > 0])), z)
+    assert result.statistic == pytest.approx(oracle.mmd2(expected, range(99)), abs=1e-12)

@@ -1,21 +1,17 @@
 //! Distances and other column-by-column reductions over pairs of rows.
-//!
-//! Coordinates are subtracted directly, never through `‖x‖² + ‖y‖² - 2x·y`, so a large offset
-//! cancels exactly and identical rows are at distance 0.
 
 use std::f64::consts::PI;
-use std::sync::Arc;
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::{Tile, TileSource};
+use super::Tile;
 use crate::Result;
 use crate::pool::{LANES, Lanes, Points};
 use crate::run::Run;
 
 /// Columns reduced in one pass over a tile: few enough that a panel stays in the first-level cache.
-const DEPTH: usize = 128;
+const DEPTH: usize = 256;
 
 /// A reduction over the columns of two rows, whose difference in a column is `d`.
 #[derive(Clone, PartialEq)]
@@ -89,16 +85,21 @@ fn dirichlet(terms: f64, difference: f64) -> f64 {
     if angle.abs() < 1e-150 { terms } else { (terms * angle).sin() / angle.sin() }
 }
 
-/// A [`Metric`] between the rows of two sets of points, which in a test are the same set.
-pub(crate) struct Distances {
-    pub rows: Arc<Points>,
-    pub columns: Arc<Points>,
-    pub metric: Metric,
+/// A [`Metric`] between the rows of two sets of points. Coordinates are subtracted directly, so a
+/// large offset cancels exactly and identical rows are at distance 0.
+pub(super) struct Reduction<'a> {
+    pub rows: &'a Points,
+    pub columns: &'a Points,
+    pub metric: &'a Metric,
 }
 
-impl Distances {
-    pub fn within(points: &Arc<Points>, metric: Metric) -> Self {
-        Self { rows: points.clone(), columns: points.clone(), metric }
+impl Reduction<'_> {
+    pub fn fill(&self, tile: &mut Tile, run: Run) -> Result<()> {
+        for first in (0..self.rows.columns()).step_by(DEPTH) {
+            run.check()?;
+            dispatch!(run.level(), simd => self.reduce_tile(simd, tile, first));
+        }
+        Ok(())
     }
 
     /// The entries at the given pairs of rows, rounded exactly as in a tile.
@@ -108,7 +109,7 @@ impl Distances {
 
     #[simd]
     fn reduce_pairs<S: Simd>(&self, simd: S, pairs: [(usize, usize); LANES]) -> [f64; LANES] {
-        with_step!(&self.metric, simd, |start, step| {
+        with_step!(self.metric, simd, |start, step| {
             let mut total = f64x8::splat(simd, start);
             for column in 0..self.rows.columns() {
                 let x = f64x8::load_array(simd, pairs.map(|(i, _)| self.rows.get(i, column)));
@@ -126,7 +127,7 @@ impl Distances {
         // Enough running totals to hide the latency of a step, and few enough to stay in registers.
         let height = if S::f64s::LEN == LANES { 8 } else { 4 };
         let block = &tile.block;
-        with_step!(&self.metric, simd, |start, step| {
+        with_step!(self.metric, simd, |start, step| {
             for (vector, left) in block.columns.clone().step_by(LANES).enumerate() {
                 let ys = &self.columns.panel(left)[depth.clone()];
                 let lines = if block.triangular { (vector + 1) * LANES } else { block.rows.len() };
@@ -152,20 +153,5 @@ impl Distances {
                 }
             }
         });
-    }
-}
-
-impl TileSource for Distances {
-    fn fill(&self, tile: &mut Tile, run: Run) -> Result<()> {
-        for first in (0..self.rows.columns()).step_by(DEPTH) {
-            run.check()?;
-            dispatch!(run.level(), simd => self.reduce_tile(simd, tile, first));
-        }
-        Ok(())
-    }
-
-    fn cycles(&self) -> f64 {
-        let per_column = if matches!(self.metric, Metric::Dirichlet(_)) { 100.0 } else { 0.2 };
-        1.0 + per_column * self.rows.columns() as f64
     }
 }

@@ -1,6 +1,7 @@
 //! The engine turns kernels and marks into a table of quadratic forms. It knows no hypothesis,
 //! and never holds a matrix of all pairs.
 
+mod distances;
 mod features;
 mod metric;
 mod pairwise;
@@ -11,8 +12,9 @@ mod subset_sums;
 mod tests;
 mod tile;
 
+pub(crate) use distances::Distances;
 pub(crate) use features::{Cells, Dense};
-pub(crate) use metric::{Distances, Metric};
+pub(crate) use metric::Metric;
 pub(crate) use pairwise::{Pairwise, Tiles};
 pub(crate) use profile::Profile;
 pub(crate) use quantiles::positive_quantiles;

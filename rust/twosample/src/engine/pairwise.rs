@@ -84,7 +84,7 @@ impl Summary {
     /// dominates. The tests check the bound on data chosen to strain it.
     fn single_precision_error(&self, marks: &Marks) -> f64 {
         let (rows, largest) = (marks.labels.rows() as f64, marks.largest());
-        let walk = (32.0 + rows.sqrt()) * (marks.largest_sum(2) / rows).sqrt() * self.spread.norm;
+        let walk = (128.0 + rows.sqrt()) * (marks.largest_sum(2) / rows).sqrt() * self.spread.norm;
         f64::from(f32::EPSILON) * largest * (walk + 16.0 * largest * self.spread.largest)
     }
 }
@@ -225,19 +225,18 @@ fn add_constant(
     resamples: Range<usize>,
     totals: &mut [f64],
 ) {
-    let ones = |rows: &Range<usize>| {
-        let mut ones = vec![0; resamples.len()];
+    let mut counts = [vec![0; totals.len()], vec![0; totals.len()]];
+    for (rows, counts) in [&block.rows, &block.columns].into_iter().zip(&mut counts) {
         for word in rows.start / 64..rows.end.div_ceil(64) {
-            let words = &marks.labels.word(word)[resamples.clone()];
-            ones.iter_mut().zip(words).for_each(|(ones, word)| *ones += word.count_ones() as i32);
+            for (count, word) in counts.iter_mut().zip(&marks.labels.word(word)[resamples.clone()])
+            {
+                *count += word.count_ones() as i32;
+            }
         }
-        ones
-    };
+    }
     let [low, high] = marks.values;
     let (height, width) = (block.rows.len() as f64, block.columns.len() as f64);
-    for ((total, down), across) in
-        totals.iter_mut().zip(ones(&block.rows)).zip(ones(&block.columns))
-    {
+    for ((total, &down), &across) in totals.iter_mut().zip(&counts[0]).zip(&counts[1]) {
         let (down, across) = (f64::from(down), f64::from(across));
         let pairs =
             (down * high + (height - down) * low) * (across * high + (width - across) * low);

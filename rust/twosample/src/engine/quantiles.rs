@@ -12,16 +12,18 @@ use crate::Result;
 use crate::pool::LANES;
 use crate::run::Run;
 
-/// With fewer pairs than this, keeping them all is quicker than sampling.
+/// With fewer pairs than this, or on wide rows, keeping them all is quicker than sampling.
 const FEW_PAIRS: usize = 20_000;
 
-/// For each share, the two neighbouring positive values between which that quantile lies, and the
-/// weight of the second. `None` if no value is positive.
+/// The two neighbouring values between which a quantile lies, and the weight of the second.
+type Neighbours = ([f64; 2], f64);
+
+/// The quantile at each share, or `None` if no value is positive.
 pub(crate) fn positive_quantiles(
     distances: &Distances,
     shares: &[f64],
     run: Run,
-) -> Result<Option<Vec<([f64; 2], f64)>>> {
+) -> Result<Option<Vec<Neighbours>>> {
     let sample = sample(distances, run)?;
     // A bracket of four standard errors almost always holds; each miss quadruples it.
     let mut errors = 4.0;
@@ -50,8 +52,11 @@ pub(crate) fn positive_quantiles(
 fn sample(distances: &Distances, run: Run) -> Result<Vec<f64>> {
     let rows = distances.rows.len();
     let pairs = rows * rows.saturating_sub(1) / 2;
-    let vectors =
-        if pairs < FEW_PAIRS { 0 } else { (pairs as f64).powf(2.0 / 3.0) as usize / LANES / 2 };
+    let vectors = if pairs < FEW_PAIRS.max(1000 * distances.rows.columns()) {
+        0
+    } else {
+        (pairs as f64).powf(2.0 / 3.0) as usize / LANES / 2
+    };
     let per_task = (16_384 / distances.rows.columns()).clamp(1, 64);
     let cycles = (vectors * LANES * distances.rows.columns() * 10) as f64;
     let parts = run.part(0.0).map(vectors.div_ceil(per_task), cycles, |task| {

@@ -49,7 +49,7 @@ proptest! {
     #![proptest_config(Config { cases: 24, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn forms_match_a_plain_loop(n1 in 2usize..200, n2 in 2usize..200, columns in 1usize..140, seed: u64) {
+    fn forms_match_a_plain_loop(n1 in 2usize..200, n2 in 2usize..200, columns in 1usize..300, seed: u64) {
         let z = data(n1 + n2, columns, seed, SHAPES[0]);
         let bandwidth = (columns as f64).sqrt() / 3.0;
         let matrix = Array2::from_shape_fn((n1 + n2, n1 + n2), |(i, j)| {
@@ -84,7 +84,8 @@ proptest! {
         let shares = [0.0, 0.01, 0.5, 1.0];
         for level in SimdLevel::available() {
             let found = Run::start(&Options::default().simd(level), |run| {
-                positive_quantiles(&Distances::within(&pooled(&z, run)?, Metric::SquaredEuclidean), &shares, run)
+                let points = pooled(&z, run)?;
+positive_quantiles(&Distances::new(&points, &points, Metric::SquaredEuclidean), &shares, run)
             })?;
             prop_assert_eq!(found.is_none(), sorted.is_empty());
             for (([low, high], _), share) in found.into_iter().flatten().zip(shares) {

@@ -38,6 +38,11 @@ impl Block {
         }
     }
 
+    /// The inverse of [`nth`](Self::nth).
+    pub fn index(&self) -> usize {
+        Self::count(self.columns.start) + self.rows.start / TILE
+    }
+
     /// The wanted columns of the block's line number `line`, counted within the block.
     #[inline]
     pub fn wanted(&self, line: usize) -> Range<usize> {
@@ -62,6 +67,7 @@ impl Block {
 pub(crate) type Line = [Lanes; TILE / LANES + 1];
 
 /// The entries of a [`Block`]. Those that are not wanted hold anything.
+#[derive(Clone)]
 pub(crate) struct Tile {
     pub block: Block,
     pub lines: Vec<Line>,
@@ -82,6 +88,16 @@ impl Tile {
     #[inline]
     pub fn line(&self, line: usize) -> &[f64] {
         &bytemuck::cast_slice(&self.lines[line])[self.block.wanted(line)]
+    }
+
+    #[inline]
+    pub fn line_mut(&mut self, line: usize) -> &mut [f64] {
+        &mut bytemuck::cast_slice_mut(&mut self.lines[line])[self.block.wanted(line)]
+    }
+
+    #[inline]
+    pub fn entry(&mut self, line: usize, column: usize) -> &mut f64 {
+        &mut self.lines[line][column / LANES].0[column % LANES]
     }
 
     /// Sets each wanted entry to `entry(row, column)`, with both counted within the block.

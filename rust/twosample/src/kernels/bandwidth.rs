@@ -1,8 +1,8 @@
 //! Bandwidths chosen from the distances between pooled rows.
 
-use std::sync::Arc;
+use super::Formulas;
 
-use crate::engine::{Distances, Metric, positive_quantiles};
+use crate::engine::{Metric, positive_quantiles};
 use crate::error::ensure;
 use crate::pool::Points;
 use crate::run::Run;
@@ -12,12 +12,12 @@ use crate::{Bandwidth, Kernel, Result};
 pub(crate) const GRID_SIZE: usize = 8;
 
 /// The kernels that `kernel` stands for once its bandwidth is a number.
-pub(super) fn resolve(kernel: &Kernel, points: &Arc<Points>, run: Run) -> Result<Vec<Kernel>> {
+pub(super) fn resolve(kernel: &Kernel, formulas: &mut Formulas, run: Run) -> Result<Vec<Kernel>> {
     let bandwidths = match kernel.bandwidth() {
-        Some(Bandwidth::Median) => distance_quantiles(kernel, points, &[0.5], run)?,
+        Some(Bandwidth::Median) => distance_quantiles(kernel, formulas, &[0.5], run)?,
         Some(Bandwidth::Grid) => {
-            let ends = distance_quantiles(kernel, points, &[0.01, 0.95], run)?;
-            grid(kernel, points.columns(), [ends[0], ends[1]])
+            let ends = distance_quantiles(kernel, formulas, &[0.01, 0.95], run)?;
+            grid(kernel, formulas.points().columns(), [ends[0], ends[1]])
         }
         _ => return Ok(vec![kernel.clone()]),
     };
@@ -43,15 +43,15 @@ fn grid(kernel: &Kernel, columns: usize, [low, high]: [f64; 2]) -> Vec<f64> {
 /// bandwidth does as well as another, and each quantile is 1.
 fn distance_quantiles(
     kernel: &Kernel,
-    points: &Arc<Points>,
+    formulas: &mut Formulas,
     shares: &[f64],
     run: Run,
 ) -> Result<Vec<f64>> {
     let manhattan = matches!(kernel, Kernel::Laplace(_));
-    let (squared, unit) = squared_metric(points);
+    let (squared, unit) = squared_metric(formulas.points());
     let metric = if manhattan { Metric::Manhattan } else { squared };
     let length = |value: f64| if manhattan { value } else { value.sqrt() * unit };
-    let quantiles = positive_quantiles(&Distances::within(points, metric), shares, run)?;
+    let quantiles = positive_quantiles(&formulas.distances(metric, true), shares, run)?;
     let interpolate = |([low, high], weight): ([f64; 2], f64)| {
         length(low) + weight * (length(high) - length(low))
     };

@@ -73,10 +73,15 @@ pub(crate) struct Space<'a> {
 
 impl Space<'_> {
     /// The kernels that `kernel` stands for, with every bandwidth and domain a number.
-    pub fn resolve(&self, kernel: &Kernel, run: Run) -> Result<Vec<Kernel>> {
+    pub fn resolve(
+        &self,
+        kernel: &Kernel,
+        formulas: &mut Formulas,
+        run: Run,
+    ) -> Result<Vec<Kernel>> {
         let mut kernel = kernel.clone();
         projection::resolve(&mut kernel, &self.points, self.window)?;
-        bandwidth::resolve(&kernel, &self.points, run)
+        bandwidth::resolve(&kernel, formulas, run)
     }
 
     pub fn members(&self, request: &Request, run: Run) -> Result<Vec<Member<'static>>> {
@@ -86,7 +91,8 @@ impl Space<'_> {
             if kernel.bandwidth().is_some() {
                 check_pairwise_rows(self.points.len())?;
             }
-            let resolved = self.resolve(kernel, run.part(1.0 / request.0.len() as f64))?;
+            let resolved =
+                self.resolve(kernel, &mut formulas, run.part(1.0 / request.0.len() as f64))?;
             let weight = weight / resolved.len() as f64;
             for kernel in resolved {
                 let evaluator = self.evaluator(&kernel, &mut formulas, run)?;

@@ -74,11 +74,21 @@ impl Formulas {
                 )));
             }
         };
-        let source = self.last.take().filter(|last| last.metric == metric).unwrap_or_else(|| {
-            Arc::new(Distances { rows: self.rows.clone(), columns: self.columns.clone(), metric })
-        });
-        self.last = Some(source.clone());
-        Ok(Pairwise { source, profile })
+        Ok(Pairwise { source: self.distances(metric, false), profile })
+    }
+
+    pub fn points(&self) -> &Points {
+        &self.rows
+    }
+
+    /// The metric on these points. `revisited` says that a test will pass over it more than once.
+    pub fn distances(&mut self, metric: Metric, revisited: bool) -> Arc<Distances> {
+        let shared = self.last.take().filter(|last| last.metric == metric);
+        let build = || {
+            let distances = Distances::new(&self.rows, &self.columns, metric);
+            Arc::new(if revisited { distances.remembered() } else { distances })
+        };
+        self.last.insert(shared.unwrap_or_else(build)).clone()
     }
 
     /// A metric, and the factor that turns it into `r² / h²`.

@@ -57,8 +57,9 @@ pub fn gram(
         if kernel.bandwidth() == Some(&Bandwidth::Median) {
             super::check_pairwise_rows(points.len())?;
         }
+        let mut pooled = Formulas::new(&points, &points);
         let space = Space { points, scaling: Scaling::Raw, window: None, shift_free: false };
-        let kernel = space.resolve(kernel, run.part(0.0))?.remove(0);
+        let kernel = space.resolve(kernel, &mut pooled, run.part(0.0))?.remove(0);
         let pairwise = Formulas::new(&rows, &columns).pairwise(&kernel, run)?;
 
         let mut matrix = vec![0.0; height * width];

@@ -98,7 +98,7 @@ pub(super) fn pairwise(
     };
     let (rows, columns) = (basis.coordinates(rows, run)?, basis.coordinates(columns, run)?);
     let profile = Profile::Scaled { factor: basis.height()? };
-    Ok(Pairwise { source: Arc::new(Distances { rows, columns, metric }), profile })
+    Ok(Pairwise { source: Arc::new(Distances::new(&rows, &columns, metric)), profile })
 }
 
 pub(super) fn haar_cells(kernel: &Kernel, points: &Points, run: Run) -> Result<Cells> {

@@ -152,6 +152,9 @@ mod tests {
     #[test]
     fn the_random_stream_is_pinned() {
         let marks = Run::start(&Options::default().seed(1), |run| marks([20, 30], 1, run)).unwrap();
-        assert_eq!([1, 3999].map(|b| marks.labels.word(0)[b]), [0, 0]);
+        assert_eq!(
+            [1, 3999].map(|b| marks.labels.word(0)[b]),
+            [109_308_622_951_442, 136_906_722_448_430]
+        );
     }
 }

@@ -34,24 +34,29 @@ pub(crate) fn pool(parts: &[Named], run: Run) -> Result<Points> {
     }
     let rows = parts.iter().map(|(_, part)| part.nrows()).sum();
     check_size(rows, columns)?;
-    let locate = |mut row: usize| {
-        let part = parts.iter().find(|(_, part)| {
-            let inside = row < part.nrows();
-            row -= if inside { 0 } else { part.nrows() };
-            inside
-        });
-        part.map(|(name, part)| (name, row, part.row(row))).expect("the row is in some part")
-    };
-    Points::from_rows(rows, columns, run, |row| {
-        let (name, row, values) = locate(row);
-        // A fold has no early exit, so it is vectorised.
-        if values.fold(true, |finite, value| finite & value.is_finite()) {
-            return Ok(values);
+    let row = |mut row: usize| {
+        let mut parts = parts.iter().map(|(_, part)| part);
+        loop {
+            match parts.next().expect("the row is in some part") {
+                part if row < part.nrows() => return part.row(row),
+                part => row -= part.nrows(),
+            }
         }
-        let column = values.iter().take_while(|value| value.is_finite()).count();
-        let value = values[column];
-        Err(Error::NotFinite { data: name.to_string(), row, column: column.to_string(), value })
-    })
+    };
+    let points = Points::from_rows(rows, columns, run, row)?;
+    if !points.squared_norms().iter().all(|norm| norm.is_finite()) {
+        parts.iter().try_for_each(check_finite)?;
+    }
+    Ok(points)
+}
+
+pub(crate) fn check_finite((name, values): &Named) -> Result<()> {
+    match values.indexed_iter().find(|(_, value)| !value.is_finite()) {
+        None => Ok(()),
+        Some(((row, column), &value)) => {
+            Err(Error::NotFinite { data: name.to_string(), row, column: column.to_string(), value })
+        }
+    }
 }
 
 pub(crate) fn check_size(rows: usize, columns: usize) -> Result<()> {

@@ -1,8 +1,9 @@
 //! Rows laid out for the engine.
 
+use std::array::from_fn;
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView1, Zip};
+use ndarray::{Array2, ArrayView1};
 
 use crate::Result;
 use crate::run::Run;
@@ -17,28 +18,31 @@ pub(crate) const TILE: usize = 128;
 #[repr(C, align(64))]
 pub(crate) struct Lanes(pub [f64; LANES]);
 
-/// Rows in panels of [`LANES`], each panel stored column by column and padded with zeros.
+/// Rows in panels of [`LANES`], each stored column by column and followed by its rows' squared norms.
 pub(crate) struct Points {
-    /// The panels of each [`TILE`] rows, allocated apart so that threads can fill them.
-    tiles: Vec<Vec<Lanes>>,
+    panels: Vec<Lanes>,
     len: usize,
     columns: usize,
 }
 
 impl Points {
+    /// Points whose rows are `row(index)`.
     pub fn from_rows<'v>(
         len: usize,
         columns: usize,
         run: Run,
-        row: impl Fn(usize) -> Result<ArrayView1<'v, f64>> + Sync,
+        row: impl Fn(usize) -> ArrayView1<'v, f64> + Sync,
     ) -> Result<Self> {
         Self::build(len, columns, run, |rows, panel| {
-            for (lane, index) in rows.enumerate() {
-                Zip::from(row(index)?).and(&mut *panel).for_each(|&value, lanes| {
-                    lanes.0[lane] = value;
-                });
+            // The last row stands in for any that the panel lacks.
+            let views: [_; LANES] = from_fn(|lane| row((rows.start + lane).min(rows.end - 1)));
+            let views = views.each_ref().map(|view| view.as_standard_layout());
+            let rows = views
+                .each_ref()
+                .map(|view| &view.as_slice().expect("it is contiguous")[..panel.len()]);
+            for (column, lanes) in panel.iter_mut().enumerate() {
+                lanes.0 = from_fn(|lane| rows[lane][column]);
             }
-            Ok(())
         })
     }
 
@@ -53,7 +57,6 @@ impl Points {
             for (column, lanes) in panel.iter_mut().enumerate() {
                 lanes.0.iter_mut().zip(rows.clone()).for_each(|(x, row)| *x = value(row, column));
             }
-            Ok(())
         })
     }
 
@@ -61,19 +64,22 @@ impl Points {
         len: usize,
         columns: usize,
         run: Run,
-        fill: impl Fn(Range<usize>, &mut [Lanes]) -> Result<()> + Sync,
+        fill: impl Fn(Range<usize>, &mut [Lanes]) + Sync,
     ) -> Result<Self> {
-        let tiles =
-            run.part(0.0).map(len.div_ceil(TILE), 4.0 * (len * columns) as f64, |tile| {
-                let starts = (tile * TILE..len.min((tile + 1) * TILE)).step_by(LANES);
-                let mut panels = Vec::with_capacity(starts.len() * columns);
-                for (index, start) in starts.enumerate() {
-                    panels.resize((index + 1) * columns, Lanes::default());
-                    fill(start..len.min(start + LANES), &mut panels[index * columns..])?;
-                }
-                Ok(panels)
-            })?;
-        Ok(Self { tiles, len, columns })
+        let mut panels = vec![Lanes::default(); len.div_ceil(LANES) * (columns + 1)];
+        let (per_tile, cycles) = (TILE / LANES * (columns + 1), 4.0 * (len * columns) as f64);
+        run.part(0.0).for_chunks(&mut panels, per_tile, cycles, |tile, panels| {
+            let starts = (tile * TILE..).step_by(LANES);
+            for (panel, start) in panels.chunks_exact_mut(columns + 1).zip(starts) {
+                let (norms, panel) = panel.split_last_mut().expect("a panel ends with its norms");
+                fill(start..len.min(start + LANES), panel);
+                norms.0 = panel
+                    .iter()
+                    .fold([0.0; LANES], |sums, x| from_fn(|k| sums[k] + x.0[k] * x.0[k]));
+            }
+            Ok(())
+        })?;
+        Ok(Self { panels, len, columns })
     }
 
     pub fn len(&self) -> usize {
@@ -87,7 +93,7 @@ impl Points {
     /// The panel that holds `row`.
     #[inline]
     pub fn panel(&self, row: usize) -> &[Lanes] {
-        &self.tiles[row / TILE][row % TILE / LANES * self.columns..][..self.columns]
+        &self.panels[row / LANES * (self.columns + 1)..][..self.columns]
     }
 
     #[inline]
@@ -95,8 +101,12 @@ impl Points {
         self.panel(row)[column].0[row % LANES]
     }
 
+    pub fn squared_norms(&self) -> Vec<f64> {
+        self.column(self.columns)
+    }
+
     pub fn column(&self, column: usize) -> Vec<f64> {
-        let panels = (0..self.len).step_by(LANES).map(|row| self.panel(row)[column].0);
+        let panels = self.panels.chunks_exact(self.columns + 1).map(|panel| panel[column].0);
         let mut values = panels.collect::<Vec<_>>().into_flattened();
         values.truncate(self.len);
         values

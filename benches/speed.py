@@ -1,0 +1,98 @@
+"""Speed and memory beside baselines and peers. Usage: speed.py [SECTION...]"""
+
+from functools import partial
+
+import baseline
+import numpy as np
+import twosample as ts
+from harness import (
+    duration,
+    held_to,
+    main,
+    peak_megabytes,
+    ratio,
+    row,
+    rust_seconds,
+    seconds,
+    table,
+)
+from twosample.kernels import Gaussian
+
+SHAPES = [
+    (50, 50, 10),
+    (80, 20, 10),
+    (500, 500, 10),
+    (800, 200, 10),
+    (2000, 2000, 10),
+    (3200, 800, 10),
+    (500, 500, 768),
+    (800, 200, 768),
+]
+
+
+def samples(n1, n2, columns):
+    return np.split(np.random.default_rng(n1).normal(size=(n1 + n2, columns)), [n1])
+
+
+def one_kernel_call(x, y, bandwidth=None):
+    kernel = Gaussian(bandwidth or x.shape[1] ** 0.5)
+    return partial(ts.compare, x, y, kernels=kernel, n_resamples=999, rng=0)
+
+
+def one_kernel():
+    """one Gaussian kernel, 999 resamples; speed-ups over the float32 BLAS baseline"""
+    table("rows", "d", "baseline", "Python", "speed-up", "Rust", "AVX2", "median bandwidth")
+    for n1, n2, columns in SHAPES:
+        x, y = samples(n1, n2, columns)
+        call = one_kernel_call(x, y)
+        base, ours, avx2, median = seconds(
+            partial(baseline.permutation_test, x, y, 999),
+            call,
+            held_to("avx2", call),
+            one_kernel_call(x, y, "median"),
+        )
+        ratios = [ratio(base, t) for t in (ours, rust_seconds("one kernel", x, y), avx2, median)]
+        row(f"{n1:,} + {n2:,}", columns, duration(base), duration(ours), *ratios)
+
+
+def peers():
+    """one kernel, 999 resamples; how many times longer each package takes"""
+    import dcor
+    import pted
+    from hyppo.ksample import MMD
+
+    tests = {
+        "pted": lambda x, y: pted.pted(x, y, permutations=999),
+        "dcor": lambda x, y: dcor.homogeneity.energy_test(x, y, num_resamples=999),
+        "hyppo": lambda x, y: MMD().test(x, y, reps=999, auto=False),
+    }
+    for test in tests.values():
+        test(*samples(20, 20, 2))  # Some compile on their first call.
+    table("rows", "d", "twosample", *tests)
+    for n1, n2, columns in SHAPES[::2]:
+        x, y = samples(n1, n2, columns)
+        # Beyond these sizes, the slower two take minutes.
+        quick = [
+            t
+            for name, t in tests.items()
+            if name == "pted" or (n1 <= 500 and (columns == 10 or name == "dcor"))
+        ]
+        ours, *theirs = seconds(one_kernel_call(x, y), *(partial(test, x, y) for test in quick))
+        ratios = [ratio(time, ours) for time in theirs] + ["not run"] * (len(tests) - len(quick))
+        row(f"{n1:,} + {n2:,}", columns, duration(ours), *ratios)
+
+
+def memory():
+    """peak memory of the whole process"""
+    jobs = {
+        "20,000 + 20,000 rows, d = 10, median Gaussian": (
+            "ts.compare(*rng.normal(size=(2, 20_000, 10)), kernels=ts.kernels.Gaussian('median'))"
+        ),
+    }
+    table("job", "peak")
+    for name, statement in jobs.items():
+        row(name, f"{peak_megabytes(statement):.0f} MB")
+
+
+if __name__ == "__main__":
+    main(one_kernel, peers, memory)

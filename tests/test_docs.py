@@ -1,0 +1,21 @@
+"""The manual's Python examples run, and print what the manual says they print."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+EXAMPLE = re.compile(r"```python\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if EXAMPLE.search(p.read_text("utf-8"))], ids=lambda p: p.name
+)
+def test_examples(page, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "example"}
+    for code, printed in EXAMPLE.findall(page.read_text("utf-8")):
+        exec(compile(code, page.name, "exec"), names)
+        assert capsys.readouterr().out == printed
