@@ -82,11 +82,63 @@ def peers():
         row(f"{n1:,} + {n2:,}", columns, duration(ours), *ratios)
 
 
+def regression():
+    """the default test, 3,999 resamples; speed-ups over the same resampling in float32 BLAS"""
+    table("rows", "inputs", "baseline", "Python", "speed-up", "Rust")
+    for rows, inputs in [(60, 1), (300, 3), (2000, 1), (2000, 5)]:
+        xa, xb = samples(rows, rows, inputs)
+        ya, yb = (
+            np.sin(x).sum(axis=1) + np.random.default_rng(k).normal(size=rows)
+            for k, x in enumerate((xa, xb))
+        )
+        base, ours = seconds(
+            partial(baseline.wild_regression_test, xa, ya, xb, yb),
+            partial(ts.compare, ts.Regression(xa, ya), ts.Regression(xb, yb), rng=0),
+        )
+        rust = rust_seconds("regression", xa, ya, xb, yb)
+        row(
+            f"{rows:,} + {rows:,}",
+            inputs,
+            duration(base),
+            duration(ours),
+            ratio(base, ours),
+            ratio(base, rust),
+        )
+
+
+def processes():
+    """a Poisson test's time as a share of a two-sample test's on the same points"""
+    table("points", "exposures", "default kernels", "share", "Rust", "one kernel", "share")
+    for n1, n2 in [(50, 50), (500, 500), (125, 875), (2000, 2000)]:
+        x, y = np.split(np.random.default_rng(0).random((n1 + n2, 2)), [n1])
+        a, b = (ts.PointProcess(z, window=[(0, 1)] * 2, exposure=len(z)) for z in (x, y))
+        default, samples_default, one, samples_one = seconds(
+            *(
+                partial(ts.compare, *sides, kernels=kernels, rng=0)
+                for kernels in (None, Gaussian(0.2))
+                for sides in ((a, b), (x, y))
+            )
+        )
+        row(
+            f"{n1:,} + {n2:,}",
+            f"1 : {n2 // n1}",
+            duration(default),
+            f"{default / samples_default:.2f}",
+            duration(rust_seconds("processes", x, y)),
+            duration(one),
+            f"{one / samples_one:.2f}",
+        )
+
+
 def memory():
     """peak memory of the whole process"""
     jobs = {
         "20,000 + 20,000 rows, d = 10, median Gaussian": (
             "ts.compare(*rng.normal(size=(2, 20_000, 10)), kernels=ts.kernels.Gaussian('median'))"
+        ),
+        "regression, 10,000 + 10,000 rows, 5 inputs": (
+            "ts.compare(*(ts.Regression(x, np.sin(x).sum(1) + rng.normal(size=len(x)))"
+            " for x in rng.normal(size=(2, 10_000, 5))))"
         ),
     }
     table("job", "peak")
@@ -95,4 +147,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    main(one_kernel, peers, memory)
+    main(one_kernel, peers, regression, processes, memory)

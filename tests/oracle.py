@@ -18,7 +18,7 @@ DENSITIES = {
 
 
 def rows(x):
-    return np.asarray(x, float).reshape(len(x), -1)
+    return np.asarray(x, float)[:, None] if np.ndim(x) == 1 else np.asarray(x, float)
 
 
 def gram(kernel, x, y=None):

@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 
 from twosample import _arrays, _core, _results
 from twosample._arrays import FIRST, SECOND
-from twosample._models import Gram, Sample
+from twosample._models import Gram, PointProcess, Regression, Sample
 from twosample._options import Call
 from twosample._progress import Progress
 from twosample.kernels import Function, Kernel
+from twosample.methods import Method
 
 
 def compare(
@@ -23,7 +24,7 @@ def compare(
     kernel_weights: ArrayLike | None = None,
     alpha: float = 0.05,
     n_resamples: float | None = None,
-    method: str | None = None,
+    method: str | Method | None = None,
     rng: Any = None,
     workers: int | None = None,
     timeout: float | None = None,
@@ -84,7 +85,7 @@ def compare(
 
 
 def _model(side: object) -> object:
-    return side if isinstance(side, (Sample, Gram)) else Sample(side)
+    return side if any(type(side) in pair for pair in _TESTS) else Sample(side)
 
 
 def _samples(a: Sample, b: Sample, call: dict[str, Any]) -> dict[str, Any]:
@@ -103,4 +104,24 @@ def _grams(a: Gram, b: Gram, call: dict[str, Any]) -> dict[str, Any]:
     return _core.compare_gram(matrix, a._indices(len(matrix)), b._indices(len(matrix)), call)
 
 
-_TESTS: dict[tuple[type, type], Any] = {(Sample, Sample): _samples, (Gram, Gram): _grams}
+def _regressions(a: Regression, b: Regression, call: dict[str, Any]) -> dict[str, Any]:
+    def curve(side: Regression, name: str) -> tuple[_arrays.Floats, _arrays.Floats]:
+        y = _arrays.floats(f"y of {name}", side.y)
+        if y.shape[1] != 1:
+            raise ValueError(f"y of {name} must have one column, not {y.shape[1]}")
+        return _arrays.floats(f"x of {name}", side.x), y[:, 0]
+
+    first, second = curve(a, "the first regression (a)"), curve(b, "the second regression (b)")
+    return _core.compare_regressions(first, second, call)
+
+
+def _processes(a: PointProcess, b: PointProcess, call: dict[str, Any]) -> dict[str, Any]:
+    return _core.compare_processes(a._describe(), b._describe(), call)
+
+
+_TESTS: dict[tuple[type, type], Any] = {
+    (Sample, Sample): _samples,
+    (Gram, Gram): _grams,
+    (Regression, Regression): _regressions,
+    (PointProcess, PointProcess): _processes,
+}

@@ -1,10 +1,15 @@
 """The data models. What the two sides of `compare` are selects the test."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from twosample import _arrays, _core, _scalars
+
+Window: TypeAlias = tuple[float, float] | Sequence[tuple[float, float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,3 +47,79 @@ class Gram:
         if chosen.ndim != 1:
             raise ValueError("rows must be a flat sequence of indices, a slice or a boolean mask")
         return list(chosen.tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """Noisy observations of a curve, y = s(x) + noise, with one row of inputs x for each y.
+
+    Comparing two asks whether s is the same. The inputs and the noise may differ.
+
+    >>> import numpy as np, twosample as ts
+    >>> x, noise = np.linspace(0, 1, 50), np.random.default_rng(0).normal(0, 0.1, (2, 50))
+    >>> ts.compare(ts.Regression(x, x + noise[0]), ts.Regression(x, x**2 + noise[1])).reject
+    True
+    """
+
+    x: Any
+    y: Any
+
+
+@dataclass(frozen=True, eq=False)
+class PointProcess:
+    """Events of a Poisson process in time, the plane or any box. There may be none.
+
+    Attributes:
+        points: One time, or one row of coordinates, per event.
+        window: Where events could be seen: `(low, high)`, or one such pair per axis.
+        exposure: A factor on the intensity: the days observed, say, or the population at risk.
+        trials: The number of points in each trial, if made by `from_trials`.
+
+    >>> import twosample as ts
+    >>> six, none = (ts.PointProcess(times, window=(0, 9)) for times in ([1, 2, 3, 4, 5, 6], []))
+    >>> ts.compare(six, none).pvalue
+    0.03125
+    """
+
+    points: Any
+    _: KW_ONLY
+    window: Window
+    exposure: float = 1.0
+    trials: tuple[int, ...] | None = None
+
+    def __post_init__(self) -> None:
+        sides = _scalars.box("window", self.window)
+        points = _events("points", self.points, len(sides))
+        flat = np.ndim(self.window) == 1
+        vars(self).update(
+            points=points[:, 0] if flat and points.shape[1] == 1 else points,
+            window=sides[0] if flat else sides,
+            exposure=_scalars.number("exposure", self.exposure),
+        )
+        _core.check_process(self._describe())
+
+    @classmethod
+    def from_trials(cls, trials: Iterable[ArrayLike], *, window: Window) -> "PointProcess":
+        """Independent repeats of any process, Poisson or not: one array of events per trial.
+
+        The test then permutes whole trials, so its level holds for bursty events too.
+        """
+        axes = len(_scalars.box("window", window))
+        parts = [_events(f"trial {index}", trial, axes) for index, trial in enumerate(trials)]
+        for index, part in enumerate(parts):
+            if part.shape[1] != axes:
+                raise ValueError(
+                    f"trial {index} has {part.shape[1]} column(s), "
+                    f"but the window has {axes} dimension(s)"
+                )
+        points = np.concatenate([np.empty((0, axes)), *parts])
+        return cls(points, window=window, exposure=len(parts), trials=tuple(map(len, parts)))
+
+    def _describe(self) -> dict[str, Any]:
+        sides = _scalars.box("window", self.window)
+        return vars(self) | {"points": _arrays.floats("points", self.points), "window": sides}
+
+
+def _events(name: str, points: object, axes: int) -> _arrays.Floats:
+    array = _arrays.floats(name, points)
+    return array if len(array) else np.empty((0, axes))

@@ -10,6 +10,7 @@ import numpy as np
 
 from twosample import _progress, _scalars
 from twosample.kernels import _describe
+from twosample.methods import Method
 
 # One of `_core.simd_levels()`, to which tests and benchmarks hold the engine.
 simd_level: ContextVar[str | None] = ContextVar("simd_level", default=None)
@@ -22,7 +23,7 @@ class Call:
         self,
         *,
         hypothesis: str | None = None,
-        method: str | None = None,
+        method: object = None,
         kernels: object = None,
         kernel_weights: object = None,
         alpha: float = 0.05,
@@ -36,7 +37,7 @@ class Call:
             kernel_weights = _scalars.numbers("kernel_weights", kernel_weights)
         self._fields = {
             "hypothesis": _name("hypothesis", hypothesis),
-            "method": _name("method", method),
+            "method": None if method is None else _method(method),
             "kernels": None if kernels is None else [_describe(k) for k in _listed(kernels)],
             "kernel_weights": kernel_weights,
             "alpha": _scalars.number("alpha", alpha),
@@ -77,6 +78,16 @@ def _name(argument: str, value: object) -> str | None:
     if value is not None and not isinstance(value, str):
         raise TypeError(f"{argument} must be a name, not {value!r}")
     return value
+
+
+def _method(method: object) -> dict[str, Any]:
+    if isinstance(method, Method):
+        return {"name": type(method).__name__.lower(), **vars(method)}
+    if not isinstance(method, str):
+        raise TypeError(
+            f"method must be a name or an object from twosample.methods, not {method!r}"
+        )
+    return {"name": method}
 
 
 def _resamples(value: object) -> float | None:

@@ -42,6 +42,7 @@ class TestResult:
         alpha: The false-alarm rate allowed.
         statistic: The observed statistic of the kernel that drove the result.
         null_distribution: That kernel's statistic in each of the `n_resamples` resamples.
+        null_weights: Their probabilities if they are enumerated and not all alike, else `None`.
         kernels: Each kernel's part, in the order given.
         driver: The index in `kernels` of the one that drove the result.
         u_alpha: The aggregated test's corrected level.
@@ -51,7 +52,7 @@ class TestResult:
         enumerated: Whether every relabelling was used, the observed one among them.
         n_resamples: The number of relabellings, or of random resamples beside the observed one.
         seed: Passing it as `rng` repeats the run.
-        sizes: The number of rows on each side.
+        sizes: The number of rows, points or trials on each side.
         summary: The result in words.
     """
 
@@ -62,6 +63,7 @@ class TestResult:
     alpha: float
     statistic: float
     null_distribution: Floats
+    null_weights: Floats | None
     kernels: tuple[KernelResult, ...]
     driver: int
     u_alpha: float

@@ -29,6 +29,7 @@ __all__ = [
     "Matern",
     "Opaque",
     "Polynomial",
+    "nested_haar",
 ]
 
 Bandwidth: TypeAlias = float | Sequence[float] | _arrays.Floats | Literal["median"] | None
@@ -152,6 +153,16 @@ class Opaque:
     """Names, in a result, a kernel that cannot be rebuilt: a callable or a precomputed matrix."""
 
     name: str
+
+
+def nested_haar(max_level: int, domain: Domain = None) -> tuple[list[Haar], list[float]]:
+    """Return the Haar kernels of levels 0 to `max_level`, and weights 1 / (level + 1)².
+
+    Pass them as `kernels` and `kernel_weights`. Aggregated, they adapt to differences of unknown
+    smoothness, at a cost linear in the points.
+    """
+    weights = _core.nested_haar_weights(_scalars.whole("max_level", max_level))
+    return [Haar(level, domain) for level in range(len(weights))], weights
 
 
 def _describe(kernel: object) -> tuple[str, dict[str, Any]]:

@@ -16,7 +16,7 @@ use crate::kernels::Given;
 #[pyo3(from_item_all)]
 pub struct Call {
     hypothesis: Option<String>,
-    method: Option<String>,
+    method: Option<GivenMethod>,
     kernels: Option<Vec<Given>>,
     kernel_weights: Option<Vec<f64>>,
     alpha: f64,
@@ -26,6 +26,25 @@ pub struct Call {
     timeout: Option<f64>,
     progress: Option<Py<PyAny>>,
     simd: Option<String>,
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct GivenMethod {
+    name: String,
+    #[pyo3(default)]
+    detrend: Option<bool>,
+}
+
+impl GivenMethod {
+    fn method(self) -> PyResult<Method> {
+        Ok(match by_name("method", &self.name, Method::ALL, Method::name)? {
+            Method::Permutation { detrend } => {
+                Method::Permutation { detrend: self.detrend.unwrap_or(detrend) }
+            }
+            other => other,
+        })
+    }
 }
 
 impl Call {
@@ -78,8 +97,8 @@ impl Call {
                 Hypothesis::name,
             )?);
         }
-        if let Some(name) = self.method {
-            options = options.method(by_name("method", &name, Method::ALL, Method::name)?);
+        if let Some(given) = self.method {
+            options = options.method(given.method()?);
         }
         if let Some(name) = self.simd {
             options =

@@ -1,16 +1,17 @@
 //! The `twosample._core` extension module. Only arrays and plain values cross this boundary.
 
 mod call;
+mod data;
 mod kernels;
 mod results;
 
-use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::call::Call;
+use crate::data::{Curve, Process, Rows};
 
-type Rows<'py> = PyReadonlyArray2<'py, f64>;
 type Fields<'py> = PyResult<Bound<'py, PyDict>>;
 
 #[pymodule]
@@ -39,6 +40,28 @@ mod _core {
     ) -> Fields<'py> {
         let matrix = matrix.as_array();
         results::test(py, call.run(py, |options| twosample::compare_gram(matrix, &a, &b, options))?)
+    }
+
+    #[pyfunction]
+    fn compare_regressions<'py>(py: Python<'py>, a: Curve, b: Curve, call: Call) -> Fields<'py> {
+        let (a, b) = (a.view()?, b.view()?);
+        results::test(py, call.run(py, |options| twosample::compare_regressions(&a, &b, options))?)
+    }
+
+    #[pyfunction]
+    fn compare_processes<'py>(py: Python<'py>, a: Process, b: Process, call: Call) -> Fields<'py> {
+        let (a, b) = (a.view()?, b.view()?);
+        results::test(py, call.run(py, |options| twosample::compare_processes(&a, &b, options))?)
+    }
+
+    #[pyfunction]
+    fn check_process(process: Process) -> PyResult<()> {
+        process.view().map(drop)
+    }
+
+    #[pyfunction]
+    fn nested_haar_weights(max_level: u32) -> PyResult<Vec<f64>> {
+        Ok(twosample::Kernel::nested_haar(max_level, None).map_err(call::exception)?.1)
     }
 
     #[pyfunction]

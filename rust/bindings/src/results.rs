@@ -16,23 +16,24 @@ macro_rules! fields {
 
 pub fn test(py: Python<'_>, result: TestResult) -> Fields<'_> {
     fields!(py, {
-        summary: result.to_string(),
-        pvalue: result.pvalue,
-        reject: result.reject,
-        alpha: result.alpha,
-        statistic: result.statistic,
-        null_distribution: result.null_distribution.into_pyarray(py),
-        kernels: result.kernels.iter().map(|row| kernel(py, row)).collect::<PyResult<Vec<_>>>()?,
-        driver: result.driver,
-        u_alpha: result.u_alpha,
-        smallest_pvalue: result.smallest_pvalue,
-        hypothesis: result.hypothesis.name(),
-        method: result.method.name(),
-        enumerated: result.enumerated,
-        n_resamples: result.n_resamples,
-        seed: result.seed,
-        sizes: <(usize, usize)>::from(result.sizes),
-    })
+            summary: result.to_string(),
+            pvalue: result.pvalue,
+            reject: result.reject,
+            alpha: result.alpha,
+            statistic: result.statistic,
+            null_distribution: result.null_distribution.into_pyarray(py),
+            null_weights: result.null_weights.map(|weights| weights.into_pyarray(py)),
+    kernels: result.kernels.iter().map(|row| kernel(py, row)).collect::<PyResult<Vec<_>>>()?,
+            driver: result.driver,
+            u_alpha: result.u_alpha,
+            smallest_pvalue: result.smallest_pvalue,
+            hypothesis: result.hypothesis.name(),
+            method: result.method.name(),
+            enumerated: result.enumerated,
+            n_resamples: result.n_resamples,
+            seed: result.seed,
+            sizes: <(usize, usize)>::from(result.sizes),
+        })
 }
 
 fn kernel<'py>(py: Python<'py>, row: &KernelResult) -> Fields<'py> {

@@ -8,7 +8,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use twosample::ndarray::Array2;
-use twosample::{Bandwidth, Kernel, Options};
+use twosample::{Bandwidth, Kernel, Options, PointProcess, Regression};
 
 fn read(path: &str) -> Result<Array2<f64>, Box<dyn Error>> {
     let bytes = std::fs::read(path)?;
@@ -26,6 +26,16 @@ fn call(name: &str, data: &[Array2<f64>]) -> twosample::Result<()> {
         "one kernel" => twosample::compare_samples(x, y, &one(gaussian))?,
         "median" => twosample::compare_samples(x, y, &one(Kernel::Gaussian(Bandwidth::Median)))?,
         "default" => twosample::compare_samples(x, y, &options)?,
+        "regression" => {
+            let a = Regression::new(x, data[1].column(0))?;
+            let b = Regression::new(data[2].view(), data[3].column(0))?;
+            twosample::compare_regressions(&a, &b, &options)?
+        }
+        "processes" => {
+            let window = vec![(0.0, 1.0); x.ncols()];
+            let (a, b) = (PointProcess::new(x, &window, 1.0)?, PointProcess::new(y, &window, 1.0)?);
+            twosample::compare_processes(&a, &b, &options)?
+        }
         _ => panic!("no call is named {name}"),
     };
     black_box(result);

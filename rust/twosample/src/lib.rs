@@ -21,6 +21,7 @@ mod engine;
 mod error;
 mod kernels;
 pub mod limits;
+mod linalg;
 mod marks;
 mod models;
 mod options;
@@ -33,7 +34,9 @@ mod simd;
 pub use decision::{permutation_quantile, u_alpha};
 pub use error::{CallbackError, Error, Result};
 pub use kernels::{Bandwidth, CustomKernel, Density, Domain, Kernel, gram};
-pub use models::{compare_gram, compare_samples};
+pub use models::{
+    PointProcess, Regression, compare_gram, compare_processes, compare_regressions, compare_samples,
+};
 pub use ndarray;
 pub use options::{Hypothesis, Method, Options, Resamples};
 pub use result::{KernelResult, Scaling, TestResult};

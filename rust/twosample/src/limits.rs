@@ -23,3 +23,9 @@ pub const LABELS: usize = 16_000_000_000;
 
 /// Entries of a matrix that [`gram`](crate::gram) returns: 8 GB.
 pub const GRAM_ENTRIES: usize = 1_000_000_000;
+
+/// Pooled rows of two regressions.
+pub const REGRESSION_ROWS: usize = 250_000;
+
+/// Inputs of a regression.
+pub const REGRESSION_INPUTS: usize = 1_000;

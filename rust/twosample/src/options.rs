@@ -13,18 +13,21 @@ use crate::{Kernel, Result, SimdLevel};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Hypothesis {
-    /// The two sides have the same distribution.
+    /// The two sides have the same distribution, regression curve or intensity.
     Equality,
+    /// Two Poisson intensities differ by a constant factor at most.
+    Proportionality,
 }
 
 impl Hypothesis {
     /// Every hypothesis.
-    pub const ALL: &[Self] = &[Self::Equality];
+    pub const ALL: &[Self] = &[Self::Equality, Self::Proportionality];
 
     /// The hypothesis's name, as Python spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Equality => "equality",
+            Self::Proportionality => "proportionality",
         }
     }
 }
@@ -34,17 +37,30 @@ impl Hypothesis {
 #[non_exhaustive]
 pub enum Method {
     /// Shuffle the labels, keeping both sizes. The level is exact.
-    Permutation,
+    Permutation {
+        /// For regression: whether a curve fitted to the pooled rows is subtracted first. Without
+        /// that, any trend or offset drowns the difference.
+        detrend: bool,
+    },
+    /// Give each point of two Poisson processes a new label, independently. The level is exact.
+    Relabel,
+    /// The wild bootstrap for regression, which lets designs and noise differ. The level is approximate.
+    Wild,
 }
 
 impl Method {
+    /// [`Permutation`](Self::Permutation) with its default setting.
+    pub const PERMUTATION: Self = Self::Permutation { detrend: true };
+
     /// Every method, with its default settings.
-    pub const ALL: &[Self] = &[Self::Permutation];
+    pub const ALL: &[Self] = &[Self::PERMUTATION, Self::Relabel, Self::Wild];
 
     /// The method's name, as Python spells it.
     pub fn name(self) -> &'static str {
         match self {
-            Self::Permutation => "permutation",
+            Self::Permutation { .. } => "permutation",
+            Self::Relabel => "relabel",
+            Self::Wild => "wild",
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::result::Model;
-use crate::{Scaling, TestResult};
+use crate::{Hypothesis, Method, Scaling, TestResult};
 
 /// A number to three significant digits.
 pub(crate) struct Short(pub f64);
@@ -32,20 +32,36 @@ impl Display for Count {
 }
 
 impl TestResult {
-    fn headline(&self) -> &'static str {
-        let (rejected, kept) = match self.model {
-            Model::Samples => ("The samples differ", "No evidence that the samples differ"),
+    fn headline(&self) -> String {
+        let claim = match (self.model, self.hypothesis) {
+            (Model::Samples, _) => "samples differ",
+            (Model::Curves, _) => "curves differ",
+            (_, Hypothesis::Proportionality) => "intensities differ in shape",
+            (Model::Processes, _) => "intensities differ",
+            (Model::Trials, _) => "processes differ",
         };
-        if self.reject { rejected } else { kept }
+        format!("{} {claim}", if self.reject { "The" } else { "No evidence that the" })
+    }
+
+    /// What `sizes` counts.
+    fn units(&self) -> &'static str {
+        match self.model {
+            Model::Samples | Model::Curves => "rows",
+            Model::Processes => "points",
+            Model::Trials => "trials",
+        }
     }
 
     /// Why no labelling of these data could have been rejected.
-    fn obstacle(&self) -> &'static str {
+    fn obstacle(&self) -> String {
         let ties = self.smallest_pvalue * self.n_resamples as f64 > 2.0 * self.kernels.len() as f64;
         match (ties, self.enumerated) {
-            (true, _) => "Too few rows, or too few distinct values,",
-            (false, true) => "Too few rows",
-            (false, false) => "Too few resamples",
+            (true, _) if self.method == Method::Wild => {
+                "Too few rows where the inputs overlap and y varies".into()
+            }
+            (true, _) => format!("Too few {}, or too few distinct values,", self.units()),
+            (false, true) => format!("Too few {}", self.units()),
+            (false, false) => "Too few resamples".into(),
         }
     }
 }
@@ -80,8 +96,15 @@ impl Display for TestResult {
             Short(self.statistic),
             Short(driver.critical_value)
         )?;
-        writeln!(f, "  data       {} and {} rows", Count(self.sizes[0]), Count(self.sizes[1]))?;
-        write!(f, "  method     {}, ", self.method.name())?;
+        writeln!(
+            f,
+            "  data       {} and {} {}",
+            Count(self.sizes[0]),
+            Count(self.sizes[1]),
+            self.units()
+        )?;
+        let level = if self.method == Method::Wild { " (approximate level)" } else { "" };
+        write!(f, "  method     {}{level}, ", self.method.name())?;
         match self.enumerated {
             true => write!(f, "all {} relabellings", Count(self.n_resamples)),
             false => write!(f, "{} resamples, seed {}", Count(self.n_resamples), self.seed),

@@ -63,6 +63,8 @@ pub struct TestResult {
     pub statistic: f64,
     /// That kernel's statistic in each of the `n_resamples` resamples.
     pub null_distribution: Vec<f64>,
+    /// The probability of each of those resamples, where they are enumerated and not all alike.
+    pub null_weights: Option<Vec<f64>>,
     /// Each kernel's part, in the order given.
     pub kernels: Vec<KernelResult>,
     /// The index in `kernels` of the one that drove the result.
@@ -81,7 +83,7 @@ pub struct TestResult {
     pub n_resamples: usize,
     /// The seed that repeats the run.
     pub seed: u64,
-    /// The number of rows on each side.
+    /// The number of rows, points or trials on each side.
     pub sizes: [usize; 2],
     pub(crate) model: Model,
 }
@@ -90,6 +92,9 @@ pub struct TestResult {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Model {
     Samples,
+    Curves,
+    Processes,
+    Trials,
 }
 
 /// What a model tells the result about itself.
@@ -134,6 +139,7 @@ impl TestResult {
             alpha: run.options().alpha,
             statistic: forms.values[0],
             null_distribution: null.iter().map(|&value| snap(&forms, value)).collect(),
+            null_weights: None,
             kernels,
             driver: decision.driver,
             u_alpha: decision.u_alpha,

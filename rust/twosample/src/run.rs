@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use fearless_simd::Level;
 use rand::rngs::{ChaCha8Rng, SysRng};
-use rand::{SeedableRng, TryRng};
+use rand::{Rng, SeedableRng, TryRng};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::ensure;
@@ -96,6 +96,11 @@ impl<'a> Run<'a> {
     /// A handle whose loops advance the progress by this fraction of what this one's would.
     pub fn part(self, fraction: f64) -> Self {
         Self { share: self.share * fraction, ..self }
+    }
+
+    /// A handle whose random streams are apart from this one's, and from every other branch's.
+    pub fn branch(self, index: usize) -> Self {
+        Self { branch: self.rng(usize::MAX - index).next_u64(), ..self }
     }
 
     /// Random stream number `stream`. Streams go with tasks, never with threads.

@@ -7,10 +7,12 @@ mod metric;
 mod pairwise;
 mod profile;
 mod quantiles;
+mod real;
 mod subset_sums;
 #[cfg(test)]
 mod tests;
 mod tile;
+mod units;
 
 pub(crate) use distances::Distances;
 pub(crate) use features::{Cells, Dense};
@@ -18,13 +20,15 @@ pub(crate) use metric::Metric;
 pub(crate) use pairwise::{Pairwise, Tiles};
 pub(crate) use profile::Profile;
 pub(crate) use quantiles::positive_quantiles;
+pub(crate) use real::real_forms;
 pub(crate) use tile::{Block, Tile, TileSource};
+pub(crate) use units::Pooling;
 
 use crate::Result;
 use crate::marks::Marks;
 use crate::run::Run;
 
-/// A kernel on pooled rows, in the form that is cheapest to sum.
+/// A kernel on pooled rows, in the form that is cheapest to sum. Rows in units need `Pairwise`.
 pub(crate) enum Evaluator<'a> {
     Pairwise(Pairwise<'a>),
     Dense(Dense<'a>),
@@ -57,25 +61,30 @@ impl Forms {
 /// The forms of each kernel, in order.
 pub(crate) fn table(
     kernels: &[&Evaluator],
+    pooling: &Pooling,
     marks: &Marks,
     precision: Precision,
     run: Run,
 ) -> Result<Vec<Forms>> {
-    let pairwise = kernels.iter().filter_map(|kernel| match kernel {
-        Evaluator::Pairwise(kernel) => Some(kernel),
-        _ => None,
-    });
-    let pairwise: Vec<_> = pairwise.collect();
+    let pairwise = pairwise_among(kernels);
     // Beside a pairwise kernel, the others take no time.
     let each = run.part(if pairwise.is_empty() { 1.0 / kernels.len() as f64 } else { 0.0 });
     let mut tiled = match pairwise.len() {
         0 => Vec::new().into_iter(),
-        _ => pairwise::forms(&pairwise, marks, precision, run)?.into_iter(),
+        _ => pairwise::forms(&pairwise, pooling, marks, precision, run)?.into_iter(),
     };
     let forms = |kernel: &&Evaluator| match kernel {
         Evaluator::Pairwise(_) => Ok(tiled.next().expect("one row for each pairwise kernel")),
-        Evaluator::Dense(features) => features.forms(marks, each),
-        Evaluator::Cells(cells) => cells.forms(marks, each),
+        Evaluator::Dense(features) => features.forms(pooling, marks, each),
+        Evaluator::Cells(cells) => cells.forms(pooling, marks, each),
     };
     kernels.iter().map(forms).collect()
+}
+
+fn pairwise_among<'k, 'a>(kernels: &[&'k Evaluator<'a>]) -> Vec<&'k Pairwise<'a>> {
+    let pairwise = kernels.iter().filter_map(|kernel| match kernel {
+        Evaluator::Pairwise(kernel) => Some(kernel),
+        _ => None,
+    });
+    pairwise.collect()
 }

@@ -8,7 +8,7 @@ use fearless_simd::{dispatch, f32x16, f64x8, mask64x8, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::subset_sums::{Half, Spread, Sweep};
-use super::{Block, Forms, Precision, Profile, Tile, TileSource};
+use super::{Block, Forms, Pooling, Precision, Profile, Tile, TileSource};
 use crate::Result;
 use crate::marks::Marks;
 use crate::pool::LANES;
@@ -92,6 +92,7 @@ impl Summary {
 /// Each kernel's statistic in each resample.
 pub(super) fn forms(
     kernels: &[&Pairwise],
+    pooling: &Pooling,
     marks: &Marks,
     precision: Precision,
     run: Run,
@@ -105,19 +106,29 @@ pub(super) fn forms(
     let per_pair: f64 = kernels.iter().map(|k| k.source.cycles() + resamples as f64 / 50.0).sum();
 
     let mut totals = vec![(vec![0.0; resamples], Summary::default()); kernels.len()];
-    run.fold(
-        tasks * resamples.div_ceil(BATCH),
-        per_pair * (rows * rows / 2) as f64,
+    // With units, the work is in the loop over their rows. That loop gets the threads while there
+    // are few blocks here, and it reports the progress.
+    let (count, grouped) = (tasks * resamples.div_ceil(BATCH), pooling.units.is_some());
+    let inner = run.part(1.0 / (blocks * resamples.div_ceil(BATCH)) as f64);
+    run.part(f64::from(!grouped)).fold(
+        count,
+        if grouped && blocks < 16 { 0.0 } else { per_pair * (rows * rows / 2) as f64 },
         || (Tiles::new(), Vec::new()),
         |(tiles, partial), task| {
             let mut sums = vec![(vec![0.0; batch(task).len()], Summary::default()); kernels.len()];
             for index in (task % tasks * per_task..blocks).take(per_task) {
-                tiles.visit(kernels, &Block::nth(index, rows), run, |kernel, tile| {
-                    let (sums, summary) = &mut sums[kernel];
-                    summary.merge(dispatch!(run.level(), simd => {
-                        add_tile(simd, tile, marks, batch(task), precision, partial, sums)
-                    }));
-                })?;
+                pooling.visit(
+                    tiles,
+                    kernels,
+                    &Block::nth(index, rows),
+                    inner,
+                    |kernel, tile| {
+                        let (sums, summary) = &mut sums[kernel];
+                        summary.merge(dispatch!(run.level(), simd => {
+                            add_tile(simd, tile, marks, batch(task), precision, partial, sums)
+                        }));
+                    },
+                )?;
             }
             Ok(sums)
         },

@@ -35,7 +35,7 @@ fn forms(
 ) -> Result<Forms> {
     let points = pooled(z, run)?;
     let evaluator = Evaluator::Pairwise(Formulas::new(&points, &points).pairwise(kernel, run)?);
-    Ok(table(&[&evaluator], marks, precision, run)?.remove(0))
+    Ok(table(&[&evaluator], &Pooling::default(), marks, precision, run)?.remove(0))
 }
 
 const SHAPES: [fn(f64) -> f64; 4] = [

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use ndarray::{ArrayView2, ShapeBuilder};
+
 use crate::Result;
 use crate::pool::{LANES, Lanes, TILE};
 use crate::run::Run;
@@ -106,6 +108,17 @@ impl Tile {
             let line: &mut [f64] = bytemuck::cast_slice_mut(line);
             self.block.wanted(row).for_each(|column| line[column] = entry(row, column));
         }
+    }
+
+    /// The block's entries, with 0 for those that are not wanted.
+    pub fn matrix(&mut self) -> ArrayView2<'_, f64> {
+        let (height, width) = (self.block.rows.len(), self.block.columns.len());
+        for (row, line) in self.lines[..height].iter_mut().enumerate() {
+            bytemuck::cast_slice_mut(line)[..self.block.wanted(row).start].fill(0f64);
+        }
+        let shape = (height, width).strides((TILE + LANES, 1));
+        ArrayView2::from_shape(shape, bytemuck::cast_slice(&self.lines))
+            .expect("the block fits the tile")
     }
 
     /// Sets to `value` the unwanted entries that share a vector with wanted ones.

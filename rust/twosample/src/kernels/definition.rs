@@ -170,6 +170,23 @@ impl Kernel {
         Self::Custom(CustomKernel { name: name.into(), function: Arc::new(function) })
     }
 
+    /// The Haar kernels of levels `0..=max_level`, and weights for them that fall as
+    /// `1 / (level + 1)²`. Aggregated, they adapt to differences of unknown smoothness.
+    ///
+    /// ```
+    /// let (kernels, weights) = twosample::Kernel::nested_haar(6, None)?;
+    /// let options = twosample::Options::default().kernels(kernels).kernel_weights(weights);
+    /// # Ok::<(), twosample::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the level or the domain is out of range.
+    pub fn nested_haar(max_level: u32, domain: Option<Domain>) -> Result<(Vec<Self>, Vec<f64>)> {
+        let haar = |level| Self::Haar { level, domain: domain.clone() };
+        haar(max_level).validate()?;
+        Ok((0..=max_level).map(|level| (haar(level), f64::from(level + 1).powi(-2))).unzip())
+    }
+
     /// The kernel's bandwidth, if it has one.
     pub fn bandwidth(&self) -> Option<&Bandwidth> {
         match self {

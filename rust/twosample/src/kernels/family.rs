@@ -6,7 +6,7 @@ use super::bandwidth::{self, GRID_SIZE};
 use super::formula::Formulas;
 use super::projection;
 use crate::decision::normalise_weights;
-use crate::engine::{Dense, Evaluator};
+use crate::engine::{Dense, Evaluator, Pooling};
 use crate::error::ensure;
 use crate::pool::{Points, scaling};
 use crate::run::Run;
@@ -69,9 +69,19 @@ pub(crate) struct Space<'a> {
     pub window: Option<&'a Domain>,
     /// Whether adding `f(x) + f(y)` to a kernel leaves the statistic as it is, as for the MMD.
     pub shift_free: bool,
+    pub pooling: &'a Pooling,
 }
 
-impl Space<'_> {
+impl<'a> Space<'a> {
+    pub fn raw(points: Arc<Points>, pooling: &'a Pooling) -> Self {
+        Self { points, scaling: Scaling::Raw, window: None, shift_free: false, pooling }
+    }
+
+    /// The same rows with `transform` applied to each column.
+    pub fn scaled(&self, scaling: Scaling, transform: fn(&mut [f64]), run: Run) -> Result<Self> {
+        let points = scaling::transformed(&self.points, run, |_, values| transform(values))?;
+        Ok(Self { points: Arc::new(points), scaling, window: None, ..*self })
+    }
     /// The kernels that `kernel` stands for, with every bandwidth and domain a number.
     pub fn resolve(
         &self,
@@ -110,9 +120,10 @@ impl Space<'_> {
     ) -> Result<Evaluator<'static>> {
         let (rows, columns) = (self.points.len(), self.points.columns());
         // A feature costs about as much as 16 pairs do, for each row.
-        let few = |features: f64| features <= (rows / 16).clamp(16, 4096) as f64;
+        let by_row = self.pooling.units.is_none();
+        let few = |features: f64| by_row && features <= (rows / 16).clamp(16, 4096) as f64;
         match *kernel {
-            Kernel::Haar { .. } => {
+            Kernel::Haar { .. } if by_row => {
                 return projection::haar_cells(kernel, &self.points, run).map(Evaluator::Cells);
             }
             Kernel::Fourier { order, .. } => {

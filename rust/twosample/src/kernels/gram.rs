@@ -5,11 +5,11 @@ use std::sync::Arc;
 use ndarray::{Array2, ArrayView2};
 
 use super::{Formulas, Space};
-use crate::engine::{Block, Tiles};
+use crate::engine::{Block, Pooling, Tiles};
 use crate::error::ensure;
 use crate::pool::{TILE, pool};
 use crate::run::Run;
-use crate::{Bandwidth, Kernel, Options, Result, Scaling, limits};
+use crate::{Bandwidth, Kernel, Options, Result, limits};
 
 /// The kernel's value between each row of `x` and each row of `y`, or of `x` again if `y` is `None`.
 ///
@@ -58,7 +58,8 @@ pub fn gram(
             super::check_pairwise_rows(points.len())?;
         }
         let mut pooled = Formulas::new(&points, &points);
-        let space = Space { points, scaling: Scaling::Raw, window: None, shift_free: false };
+        let pooling = Pooling::default();
+        let space = Space::raw(points, &pooling);
         let kernel = space.resolve(kernel, &mut pooled, run.part(0.0))?.remove(0);
         let pairwise = Formulas::new(&rows, &columns).pairwise(&kernel, run)?;
 

@@ -7,13 +7,16 @@ mod display;
 mod family;
 mod formula;
 mod gram;
+mod low_rank;
 mod projection;
 
 pub(crate) use custom::Submatrix;
+pub(crate) use definition::check_box;
 pub use definition::{Bandwidth, CustomKernel, Density, Domain, Kernel};
 pub(crate) use family::{Member, Request, Space, check_pairwise_rows};
 pub(crate) use formula::Formulas;
 pub use gram::gram;
+pub(crate) use low_rank::gaussian_features;
 
 use crate::Result;
 use crate::error::ensure;

@@ -6,6 +6,7 @@
 mod labels;
 pub(crate) mod permutation;
 mod plan;
+pub(crate) mod relabel;
 
 pub(crate) use labels::Labels;
 pub(crate) use plan::Plan;
@@ -19,12 +20,17 @@ pub(crate) struct Marks {
     pub offset: f64,
     /// Whether the labels are every relabelling, once each.
     pub enumerated: bool,
+    /// The probability of each resample, where they are not all alike.
+    pub masses: Option<Vec<f64>>,
 }
 
 impl Marks {
+    pub fn new(labels: Labels, values: [f64; 2], offset: f64, enumerated: bool) -> Self {
+        Self { labels, values, offset, enumerated, masses: None }
+    }
     /// The same marks in the given resamples alone.
     pub fn select(&self, resamples: &[usize]) -> Self {
-        Self { labels: self.labels.select(resamples), ..*self }
+        Self::new(self.labels.select(resamples), self.values, self.offset, false)
     }
 
     #[inline]
@@ -34,7 +40,7 @@ impl Marks {
 
     /// The largest mark in magnitude.
     pub fn largest(&self) -> f64 {
-        self.values[0].abs().max(self.values[1].abs())
+        self.values[0].abs().max(self.values[1].abs()).max(f64::MIN_POSITIVE)
     }
 
     /// The largest value over the resamples of `Σ |e_i|^power`.

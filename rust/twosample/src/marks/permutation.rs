@@ -19,7 +19,7 @@ pub(crate) fn marks([n1, n2]: [usize; 2], kernels: usize, run: Run) -> Result<Ma
     };
     let offset = 1.0 / (n1 as f64 * n2 as f64 * (n1 + n2 - 2) as f64);
     let mark = |n: usize| (1.0 / (n as f64 * (n - 1) as f64) - offset).sqrt();
-    Ok(Marks { labels, values: [-mark(n2), mark(n1)], offset, enumerated: plan.enumerated })
+    Ok(Marks::new(labels, [-mark(n2), mark(n1)], offset, plan.enumerated))
 }
 
 /// `C(n1 + n2, n1)`: exact as far as any limit on resamples, and infinite past the range of f64.

@@ -1,13 +1,17 @@
 //! The data models. Each says which rows are pooled and how marks are drawn, and no more.
 
 mod precomputed;
+mod processes;
+mod regression;
 mod samples;
 
 pub use precomputed::compare_gram;
+pub use processes::{PointProcess, compare_processes};
+pub use regression::{Regression, compare_regressions};
 pub use samples::compare_samples;
 
 use crate::decision::{Masses, decide_exactly};
-use crate::engine::{self, Precision};
+use crate::engine::{self, Pooling, Precision};
 use crate::kernels::{Member, check_finite};
 use crate::marks::Marks;
 use crate::result::Design;
@@ -21,20 +25,41 @@ const FEW_ROWS: usize = 256;
 const SET_UP: f64 = 0.05;
 
 /// The test that every model ends in: fill the table, decide, and report.
-fn test(design: Design, members: Vec<Member>, marks: &Marks, run: Run) -> Result<TestResult> {
+fn test(
+    design: Design,
+    members: Vec<Member>,
+    pooling: &Pooling,
+    marks: &Marks,
+    run: Run,
+) -> Result<TestResult> {
     let small = marks.enumerated || marks.labels.rows() <= FEW_ROWS;
     let precision = if small { Precision::Double } else { Precision::Single };
     let evaluators: Vec<_> = members.iter().map(|member| &member.evaluator).collect();
-    let mut table = engine::table(&evaluators, marks, precision, run.part(1.0 - SET_UP))?;
+    let mut table = engine::table(&evaluators, pooling, marks, precision, run.part(1.0 - SET_UP))?;
     for (member, forms) in members.iter().zip(&table) {
         check_finite(&member.kernel, &forms.values)?;
         check_finite(&member.kernel, &[forms.tolerance, forms.error])?;
     }
     let weights: Vec<f64> = members.iter().map(|member| member.weight).collect();
-    let decision =
-        decide_exactly(&mut table, &weights, Masses(None), run, |kernels, resamples| {
+    let decision = decide_exactly(
+        &mut table,
+        &weights,
+        Masses(marks.masses.as_deref()),
+        run,
+        |kernels, resamples| {
             let evaluators: Vec<_> = kernels.iter().map(|&m| evaluators[m]).collect();
-            engine::table(&evaluators, &marks.select(resamples), Precision::Double, run.part(0.0))
-        })?;
-    Ok(TestResult::new(design, &members, table, &decision, marks.enumerated, run))
+            engine::table(
+                &evaluators,
+                pooling,
+                &marks.select(resamples),
+                Precision::Double,
+                run.part(0.0),
+            )
+        },
+    )?;
+    let null_weights = marks.masses.clone();
+    Ok(TestResult {
+        null_weights,
+        ..TestResult::new(design, &members, table, &decision, marks.enumerated, run)
+    })
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ndarray::ArrayView2;
 
-use crate::engine::{Evaluator, Pairwise, Profile};
+use crate::engine::{Evaluator, Pairwise, Pooling, Profile};
 use crate::error::ensure;
 use crate::kernels::{Member, Submatrix, check_pairwise_rows};
 use crate::marks::permutation;
@@ -37,7 +37,7 @@ pub fn compare_gram(
     options: &Options,
 ) -> Result<TestResult> {
     let (hypothesis, method) =
-        options.choose("a Gram matrix", &[(Hypothesis::Equality, &[Method::Permutation])])?;
+        options.choose("a Gram matrix", &[(Hypothesis::Equality, &[Method::PERMUTATION])])?;
     ensure!(
         options.kernels.is_none() && options.kernel_weights.is_none(),
         InvalidOption,
@@ -75,6 +75,12 @@ pub fn compare_gram(
         Member { kernel: Kernel::Precomputed, scaling: Scaling::Raw, weight: 1.0, evaluator };
     Run::start(options, |run| {
         let design = Design { model: Model::Samples, sizes, hypothesis, method };
-        super::test(design, vec![member], &permutation::marks(sizes, 1, run)?, run)
+        super::test(
+            design,
+            vec![member],
+            &Pooling::default(),
+            &permutation::marks(sizes, 1, run)?,
+            run,
+        )
     })
 }

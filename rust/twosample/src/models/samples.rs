@@ -5,9 +5,10 @@ use std::sync::Arc;
 use ndarray::ArrayView2;
 
 use super::SET_UP;
+use crate::engine::Pooling;
 use crate::kernels::{Member, Request, Space, check_pairwise_rows};
 use crate::marks::permutation;
-use crate::pool::{FIRST, Points, SECOND, pool, require_rows, scaling};
+use crate::pool::{FIRST, SECOND, pool, require_rows, scaling};
 use crate::result::{Design, Model};
 use crate::run::Run;
 use crate::{Bandwidth, Hypothesis, Kernel, Method, Options, Result, Scaling, TestResult};
@@ -37,37 +38,33 @@ pub fn compare_samples(
     options: &Options,
 ) -> Result<TestResult> {
     let (hypothesis, method) =
-        options.choose("samples", &[(Hypothesis::Equality, &[Method::Permutation])])?;
+        options.choose("samples", &[(Hypothesis::Equality, &[Method::PERMUTATION])])?;
     let request = Request::from_options(options)?;
     let sizes = [x.nrows(), y.nrows()];
     require_rows(FIRST, sizes[0], 2)?;
     require_rows(SECOND, sizes[1], 2)?;
     Run::start(options, |run| {
         let points = Arc::new(pool(&[(FIRST, x.view()), (SECOND, y.view())], run)?);
-        let marks = permutation::marks(sizes, request.as_ref().map_or(16, Request::len), run)?;
+        let marks =
+            permutation::marks(sizes, request.as_ref().map_or(DEFAULT_KERNELS, Request::len), run)?;
+        let pooling = Pooling::default();
+        let space = Space { shift_free: true, ..Space::raw(points, &pooling) };
         let members = match request {
-            Some(request) => space(points, Scaling::Raw).members(&request, run.part(SET_UP))?,
-            None => default_members(&points, run.part(SET_UP))?,
+            Some(request) => space.members(&request, run.part(SET_UP))?,
+            None => default_members(&space, run.part(SET_UP))?,
         };
-        super::test(
-            Design { model: Model::Samples, sizes, hypothesis, method },
-            members,
-            &marks,
-            run,
-        )
+        let design = Design { model: Model::Samples, sizes, hypothesis, method };
+        super::test(design, members, &pooling, &marks, run)
     })
 }
 
-fn space(points: Arc<Points>, scaling: Scaling) -> Space<'static> {
-    Space { points, scaling, window: None, shift_free: true }
-}
+pub(super) const DEFAULT_KERNELS: usize = 16;
 
 /// A grid of Gaussian kernels on standardised columns, and one of Laplace kernels on ranks.
-fn default_members(points: &Points, run: Run) -> Result<Vec<Member<'static>>> {
-    check_pairwise_rows(points.len())?;
+pub(super) fn default_members(space: &Space, run: Run) -> Result<Vec<Member<'static>>> {
+    check_pairwise_rows(space.points.len())?;
     let grid = |kernel, scaling, transform: fn(&mut [f64])| {
-        let points = scaling::transformed(points, run, |_, values| transform(values))?;
-        space(Arc::new(points), scaling).members(&Request(vec![(kernel, 0.5)]), run.part(0.5))
+        space.scaled(scaling, transform, run)?.members(&Request(vec![(kernel, 0.5)]), run.part(0.5))
     };
     let mut members =
         grid(Kernel::Gaussian(Bandwidth::Grid), Scaling::Standardised, scaling::standardise)?;

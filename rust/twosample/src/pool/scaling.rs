@@ -38,6 +38,9 @@ pub(crate) fn rank(values: &mut [f64]) {
 
 /// Subtracts the median, which unlike the mean is exact on whole numbers and ignores outliers.
 pub(crate) fn centre(values: &mut [f64]) {
+    if values.is_empty() {
+        return;
+    }
     let mut copy = values.to_vec();
     let (_, &mut median, _) = copy.select_nth_unstable_by(values.len() / 2, f64::total_cmp);
     values.iter_mut().for_each(|value| *value -= median);

@@ -1,0 +1,43 @@
+"""Level and power at alpha = 0.05, with 95% intervals. Usage: calibration.py [SECTION...]"""
+
+import twosample as ts
+from harness import main, row, table
+from problems import processes, regression
+from scipy.stats import binomtest
+from simulation import rejections
+
+
+def share(count, runs):
+    low, high = binomtest(count, runs).proportion_ci()
+    return f"{count / runs:.3f} ({low:.3f}–{high:.3f})"
+
+
+def rates(title, problems, runs, methods=None):
+    methods = methods or {"rejected": {}}
+    table(f"{title} ({runs:,} runs)", *methods)
+    for name, problem in problems.items():
+        row(
+            name,
+            *(share(rejections(problem, runs, **options), runs) for options in methods.values()),
+        )
+
+
+def curves():
+    """regression"""
+    methods = {
+        "wild (default)": {"n_resamples": 999},
+        "permutation": {"method": "permutation", "n_resamples": 999},
+    }
+    rates("Equal curves", regression.NULLS, 1000, methods)
+    literal = {"method": ts.methods.Permutation(detrend=False), "n_resamples": 999}
+    rates("Different curves", regression.ALTERNATIVES, 1000, methods | {"not detrended": literal})
+
+
+def point_processes():
+    """point processes"""
+    rates("True null", processes.NULLS, 2000)
+    rates("False null", processes.ALTERNATIVES, 2000)
+
+
+if __name__ == "__main__":
+    main(curves, point_processes)

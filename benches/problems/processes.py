@@ -1,0 +1,70 @@
+"""Pairs of point processes on [0, 1]."""
+
+import numpy as np
+import twosample as ts
+
+
+def poisson(rate_a, rate_b, exposures=(1, 1), bound=None, **options):
+    def draw(rng):
+        a, b = (
+            ts.sample_poisson(rate, (0, 1), exposure=exposure, bound=bound, rng=rng)
+            for rate, exposure in zip((rate_a, rate_b), exposures, strict=True)
+        )
+        return a, b, options
+
+    return draw
+
+
+def bursty_trials(rate_a, rate_b):
+    """Twenty trials a side, whose counts have five times the variance of Poisson ones."""
+
+    def side(rng, rate):
+        counts = rng.poisson(rng.gamma(rate / 4, 4, 20))
+        return ts.PointProcess.from_trials([rng.beta(2, 3, n) for n in counts], window=(0, 1))
+
+    return lambda rng: (side(rng, rate_a), side(rng, rate_b))
+
+
+def published(width, height, profile):
+    """The simulation of Fromont et al. (COLT 2012): a rise on [0, width), then as large a dip."""
+    return poisson(
+        100,
+        lambda t: 100 * (1 + height * np.select([t < width, t < 2 * width], [1, -1])),
+        bound=200,
+        kernels=[ts.kernels.Convolution(profile, 1 / k) for k in (24, 16, 12, 8, 4, 2)],
+    )
+
+
+def ramp(t):
+    return 60 * t
+
+
+NULLS = {
+    "exposures 1 : 1": poisson(ramp, ramp, bound=60),
+    "exposures 1 : 7": poisson(ramp, ramp, (1, 7), bound=60),
+    "about 8 points, exposures 1 : 7": poisson(1, 1, (1, 7)),
+    "proportionality, rates 1 : 3": poisson(
+        ramp, lambda t: 3 * ramp(t), bound=180, hypothesis="proportionality"
+    ),
+    "overdispersed trials": bursty_trials(10, 10),
+}
+# The powers that the paper's figures show.
+PUBLISHED = {
+    (1 / 8, 1, "gaussian"): 0.360,
+    (1 / 8, 1, "epanechnikov"): 0.397,
+    (1 / 4, 0.7, "gaussian"): 0.566,
+    (1 / 4, 0.7, "epanechnikov"): 0.569,
+    (1 / 4, 0.9, "gaussian"): 0.845,
+    (1 / 4, 0.9, "epanechnikov"): 0.851,
+}
+ALTERNATIVES = {
+    "mean counts 100 and 140": poisson(100, 140),
+    "rates 50 and 70, exposures 1 : 7": poisson(50, 70, (1, 7)),
+    "overdispersed trials, mean counts 10 and 16": bursty_trials(10, 16),
+    **{
+        f"width {width}, height {height}, {profile} (published: {power})": published(
+            width, height, profile
+        )
+        for (width, height, profile), power in PUBLISHED.items()
+    },
+}

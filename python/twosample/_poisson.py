@@ -1,0 +1,124 @@
+"""Simulation of Poisson processes."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from twosample import _scalars
+from twosample._arrays import Floats
+from twosample._models import PointProcess, Window
+
+Intensity: TypeAlias = float | Callable[[Floats], ArrayLike]
+
+_MOST_COORDINATES = 2e8
+# A function is also checked at this many further points, in case few are proposed.
+_PROBES = 1000
+
+
+def sample_poisson(
+    intensity: Intensity,
+    window: Window,
+    *,
+    exposure: float = 1.0,
+    bound: float | None = None,
+    rng: Any = None,
+) -> PointProcess:
+    """Simulate a Poisson process on a box.
+
+    Args:
+        intensity: The expected points per unit of volume and of exposure: a number, or a
+            vectorised function. It gets points shaped as they are returned: `(n,)` for a window
+            `(low, high)`, and `(n, d)` for a window of d pairs.
+        window: `(low, high)`, or one such pair per axis.
+        exposure: A factor on the intensity.
+        bound: For a function, a number that it never exceeds on the window.
+        rng: Anything that `numpy.random.default_rng` takes.
+
+    Raises:
+        ValueError: If the intensity is found to be negative, not finite or above `bound`.
+
+    >>> import twosample as ts
+    >>> process = ts.sample_poisson(lambda t: 100 * t, (0, 2), bound=200, rng=0)
+    >>> bool(150 < len(process.points) < 250 and process.points.mean() > 1.2)
+    True
+    """
+    empty = PointProcess([], window=window, exposure=exposure)
+    low, high = np.transpose(empty.window)
+    if callable(intensity):
+        if bound is None:
+            raise ValueError("a function for the intensity needs bound, its maximum on the window")
+        ceiling = _rate("bound", bound)
+    else:
+        ceiling = _rate("intensity", intensity)
+        if bound is not None and ceiling > _rate("bound", bound):
+            raise ValueError(f"the intensity {intensity} exceeds bound={bound}")
+    with np.errstate(over="ignore"):
+        mean = float(np.prod([ceiling, empty.exposure, *np.ravel(high - low)])) if ceiling else 0.0
+    if mean * low.size > _MOST_COORDINATES:
+        raise ValueError(
+            f"about {mean:.3g} points are past the limit of {_MOST_COORDINATES:.0e} coordinates; "
+            "sample the window in pieces with sample_poisson_pieces"
+        )
+
+    generator = np.random.default_rng(rng)
+    count = generator.poisson(mean)
+    points = generator.uniform(low, high, (count + _PROBES * callable(intensity), *low.shape))
+    if callable(intensity):
+        rates = _evaluate(intensity, points, ceiling)
+        points = points[:count][generator.uniform(0, ceiling, count) < rates[:count]]
+    return PointProcess(points, window=window, exposure=exposure)
+
+
+def sample_poisson_pieces(
+    intensity: Intensity,
+    windows: Iterable[Window],
+    *,
+    exposure: float = 1.0,
+    bound: float | Callable[[Window], float] | None = None,
+    rng: Any = None,
+) -> Iterator[PointProcess]:
+    """Simulate a Poisson process on an unbounded space, lazily, one piece at a time.
+
+    `windows` are disjoint boxes, of which there may be infinitely many. The union of the pieces is
+    a Poisson process on their union. `bound` may be a function of the window. The other arguments
+    are as for `sample_poisson`.
+
+    >>> import itertools, twosample as ts
+    >>> days = ((day, day + 1) for day in itertools.count())
+    >>> pieces = ts.sample_poisson_pieces(lambda t: t, days, bound=lambda day: day[1], rng=0)
+    >>> [next(pieces).window for _ in range(2)]
+    [(0.0, 1.0), (1.0, 2.0)]
+    """
+    generator = np.random.default_rng(rng)
+    for window in windows:
+        ceiling = bound(window) if callable(bound) else bound
+        yield sample_poisson(intensity, window, exposure=exposure, bound=ceiling, rng=generator)
+
+
+def _rate(name: str, value: object) -> float:
+    rate = _scalars.number(name, value)
+    if not 0 <= rate < np.inf:
+        raise ValueError(f"{name} must be finite and not negative, not {value}")
+    return rate
+
+
+def _evaluate(intensity: Callable[[Floats], ArrayLike], points: Floats, bound: float) -> Floats:
+    rates = np.asarray(intensity(points.copy()), dtype=np.float64)
+    if rates.shape not in [(), (len(points),), (len(points), 1)]:
+        raise ValueError(
+            f"intensity must return one value per point, but gave shape {rates.shape} "
+            f"for points of shape {points.shape}"
+        )
+    rates = np.broadcast_to(rates.ravel(), len(points))
+    faults = {
+        "is not finite": ~np.isfinite(rates),
+        "is negative": rates < 0,
+        f"exceeds bound={bound}": rates > bound * (1 + 1e-12),
+    }
+    for fault, found in faults.items():
+        if found.any():
+            at = found.argmax()
+            raise ValueError(f"the intensity {fault}: it is {rates[at]} at {points[at]}")
+    return rates

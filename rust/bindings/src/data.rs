@@ -1,0 +1,37 @@
+//! The data models, as Python hands them over.
+
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+use twosample::{Domain, PointProcess, Regression};
+
+use crate::call::exception;
+
+pub type Rows<'py> = PyReadonlyArray2<'py, f64>;
+
+#[derive(FromPyObject)]
+pub struct Curve<'py>(Rows<'py>, PyReadonlyArray1<'py, f64>);
+
+impl Curve<'_> {
+    pub fn view(&self) -> PyResult<Regression<'_>> {
+        Regression::new(self.0.as_array(), self.1.as_array()).map_err(exception)
+    }
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Process<'py> {
+    points: Rows<'py>,
+    window: Domain,
+    exposure: f64,
+    trials: Option<Vec<usize>>,
+}
+
+impl Process<'_> {
+    pub fn view(&self) -> PyResult<PointProcess<'_>> {
+        match &self.trials {
+            Some(counts) => PointProcess::from_trials(self.points.as_array(), counts, &self.window),
+            None => PointProcess::new(self.points.as_array(), &self.window, self.exposure),
+        }
+        .map_err(exception)
+    }
+}

@@ -1,0 +1,136 @@
+//! Two regression curves.
+
+mod inputs;
+mod smoother;
+mod wild;
+
+use std::sync::Arc;
+
+use inputs::{DEFAULT_KERNELS, Inputs};
+use ndarray::{Array1, ArrayView1, ArrayView2, Axis};
+use smoother::Dictionary;
+
+use super::SET_UP;
+use crate::engine::Pooling;
+use crate::error::ensure;
+use crate::kernels::{Request, Space};
+use crate::marks::permutation;
+use crate::pool::{check_finite, pool, require_rows, scaling};
+use crate::result::{Design, Model};
+use crate::run::Run;
+use crate::{Hypothesis, Method, Options, Result, TestResult, limits};
+
+const NAMES: [&str; 2] = ["the first regression (a)", "the second regression (b)"];
+
+/// Noisy observations of a curve: `y = s(x) + noise`.
+#[derive(Clone, Debug)]
+pub struct Regression<'a> {
+    x: ArrayView2<'a, f64>,
+    y: ArrayView1<'a, f64>,
+}
+
+impl<'a> Regression<'a> {
+    /// `x` has one row for each entry of `y`, and one column for each input.
+    ///
+    /// # Errors
+    /// If the lengths differ.
+    pub fn new(x: ArrayView2<'a, f64>, y: ArrayView1<'a, f64>) -> Result<Self> {
+        ensure!(
+            x.nrows() == y.len(),
+            InvalidData,
+            "x has {} rows but y has {}; their lengths must match",
+            x.nrows(),
+            y.len()
+        );
+        Ok(Self { x, y })
+    }
+}
+
+/// Tests whether the mean of `y` given `x` is the same function on both sides.
+///
+/// The default, [`Method::Wild`], lets the two sides differ in their inputs and their noise, and
+/// has an approximate level. [`Method::Permutation`] has an exact level if they do not.
+///
+/// # Errors
+/// If a side has fewer than two rows or a value that is not finite, if the sides differ in their
+/// number of inputs, or if an option is out of range.
+///
+/// ```
+/// use twosample::{Options, Regression, ndarray::{Array1, Axis}};
+///
+/// let x = Array1::linspace(0.0, 1.0, 50);
+/// let (line, bent) = (&x + (&x * 1e3).sin() / 20.0, x.pow2() + (&x * 2e3).sin() / 20.0);
+/// let a = Regression::new(x.view().insert_axis(Axis(1)), line.view())?;
+/// let b = Regression::new(x.view().insert_axis(Axis(1)), bent.view())?;
+/// assert!(twosample::compare_regressions(&a, &b, &Options::default().seed(1))?.reject);
+/// # Ok::<(), twosample::Error>(())
+/// ```
+pub fn compare_regressions(
+    a: &Regression,
+    b: &Regression,
+    options: &Options,
+) -> Result<TestResult> {
+    let (hypothesis, method) = options
+        .choose("regressions", &[(Hypothesis::Equality, &[Method::Wild, Method::PERMUTATION])])?;
+    let request = Request::from_options(options)?;
+    let kernels = request.as_ref().map_or(DEFAULT_KERNELS, Request::len);
+    let (sizes, rows) = ([a.y.len(), b.y.len()], a.y.len() + b.y.len());
+    ensure!(
+        rows <= limits::REGRESSION_ROWS && a.x.ncols() <= limits::REGRESSION_INPUTS,
+        TooLarge,
+        "{rows} pooled rows of {} inputs are past the limit of {} rows and {} inputs for regression; \
+         test a subsample",
+        a.x.ncols(),
+        limits::REGRESSION_ROWS,
+        limits::REGRESSION_INPUTS
+    );
+    for (name, y) in NAMES.into_iter().zip([a.y.view(), b.y.view()]) {
+        require_rows(name, y.len(), 2)?;
+        check_finite(&(&format!("y of {name}"), y.insert_axis(Axis(1))))?;
+    }
+    let mut y = responses(a, b);
+    let design = Design { model: Model::Curves, sizes, hypothesis, method };
+
+    Run::start(options, |run| {
+        let names = NAMES.map(|name| format!("x of {name}"));
+        let points = Arc::new(pool(&[(&names[0], a.x.view()), (&names[1], b.x.view())], run)?);
+        let by_row = Pooling::default();
+        let space = Space::raw(points, &by_row);
+        let inputs = Inputs::new(&space, run)?;
+        let members = |run| match &request {
+            Some(request) => space.members(request, run),
+            None if method == Method::Wild => inputs.low_rank_members(run),
+            None => inputs.default_members(run),
+        };
+        let dictionary = || inputs.dictionary(run).map(|blocks| Dictionary::new(rows, blocks));
+        if method != (Method::Permutation { detrend: false }) {
+            scaling::centre(y.as_slice_mut().expect("it is contiguous"));
+            y -= y.sum() / rows as f64;
+        }
+        let Method::Permutation { detrend } = method else {
+            let plan = wild::plan(rows, kernels, run)?;
+            return wild::test(
+                design,
+                &members(run.part(SET_UP))?,
+                dictionary()?,
+                y.view(),
+                plan,
+                run.part(1.0 - SET_UP),
+            );
+        };
+        let marks = permutation::marks(sizes, kernels, run)?;
+        if detrend {
+            y = dictionary()?.residuals(y.view(), run)?;
+        }
+        let pooling = Pooling { weights: Some(y.to_vec()), units: None };
+        super::test(design, members(run.part(SET_UP))?, &pooling, &marks, run)
+    })
+}
+
+/// The pooled `y`. The statistic is in its unit squared, so one whose square would leave the range
+/// of float64 is divided by its largest magnitude.
+fn responses(a: &Regression, b: &Regression) -> Array1<f64> {
+    let y: Array1<f64> = a.y.iter().chain(b.y).copied().collect();
+    let largest = y.fold(0.0, |largest: f64, y| largest.max(y.abs()));
+    if largest == 0.0 || (1e-50..1e50).contains(&largest) { y } else { y / largest }
+}

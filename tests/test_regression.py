@@ -1,0 +1,126 @@
+import numpy as np
+import oracle
+import pytest
+import twosample as ts
+from problems import regression as problems
+from simulation import rejections
+from twosample import Regression
+from twosample import kernels as k
+
+LITERAL = ts.methods.Permutation(detrend=False)
+KERNELS = [
+    k.Gaussian(0.3),
+    k.Haar(1, (0, 1)),
+    k.Fourier(1, (0, 1)),
+    k.Convolution("epanechnikov", 0.5),
+    k.Linear(),
+]
+
+
+def sides(x, y, n1):
+    return Regression(x[:n1], y[:n1]), Regression(x[n1:], y[n1:])
+
+
+@pytest.mark.parametrize("kernel", KERNELS, ids=str)
+@pytest.mark.parametrize("rows", [10, 400])
+def test_the_literal_statistic_matches_brute_force(kernel, rows, rng):
+    x, y = rng.random((rows, 2)), rng.normal(1, size=rows)
+    matrix = np.outer(y, y) * oracle.gram(kernel, x)
+    result = ts.compare(*sides(x, y, 4), kernels=kernel, method=LITERAL, rng=0)
+    assert result.statistic == pytest.approx(oracle.mmd2(matrix, range(4)), abs=1e-11)
+    if result.enumerated:
+        null = oracle.enumerated(matrix, 4)
+        assert result.pvalue == np.mean(null >= null[0] - 1e-13)
+
+
+@pytest.mark.parametrize("kernel", KERNELS, ids=str)
+def test_wild_forms_are_the_same_through_features_and_through_pairs(kernel, rng):
+    data = sides(rng.random((300, 2)), rng.normal(size=300), 140)
+    built_in, by_pairs = (
+        ts.compare(*data, kernels=given, n_resamples=199, rng=0)
+        for given in (kernel, lambda a, b: oracle.gram(kernel, a, b))
+    )
+    assert built_in.null_distribution == pytest.approx(by_pairs.null_distribution, abs=1e-11)
+    assert (built_in.pvalue, built_in.method) == (by_pairs.pvalue, "wild")
+
+
+@pytest.mark.parametrize("method", ["wild", "permutation"])
+def test_units_offsets_and_workers_change_nothing(method, rng):
+    x, y = rng.random((200, 2)), rng.normal(size=200)
+    plain = ts.compare(*sides(x, y, 90), method=method, rng=0, workers=1)
+    assert ts.compare(*sides(x, y, 90), method=method, rng=0, workers=3) == plain
+    for other_x, other_y in [(x * [1e3, 1e-3] + 7, 1e4 * y + 1e7), (x[:, ::-1], y * 1e-200)]:
+        assert ts.compare(*sides(other_x, other_y, 90), method=method, rng=0).pvalue == plain.pvalue
+
+
+def test_detrending_ignores_the_order_of_the_rows(rng):
+    x, y = rng.integers(30, size=(300, 3)), rng.normal(size=300)
+    a, b = sides(x, y + np.sin(x[:, 0] * x[:, 1] / 200), 100)
+    forward, backward = (ts.compare(*pair, method="permutation") for pair in ((a, b), (b, a)))
+    assert [row.statistic for row in forward.kernels] == pytest.approx(
+        [row.statistic for row in backward.kernels]
+    )
+
+
+@pytest.mark.parametrize("method", ["wild", "permutation"])
+def test_constants_do_no_harm(method, rng):
+    assert ts.compare(*sides(rng.random(60), np.full(60, 0.1), 25), method=method).pvalue == 1
+    offset = rng.normal(size=60) + 2 * (np.arange(60) < 25)
+    assert ts.compare(*sides(np.ones(60), offset, 25), method=method, rng=0).reject
+
+
+def test_inputs_that_do_not_overlap_are_pointed_out():
+    x = np.arange(100)
+    assert "where the inputs overlap" in str(ts.compare(*sides(x, x > 49, 50)))
+
+
+@pytest.mark.parametrize(
+    "null",
+    [
+        "sine, 30 + 120 rows, other design and noise",
+        "nearly noiseless sine, shifted designs",
+        "step where designs just overlap",
+        "8 rows with fivefold noise, 80 without",
+        "magnitudes, 5 inputs of spread 1 and 1.5",
+    ],
+)
+def test_level_of_the_wild_bootstrap(null):
+    assert rejections(problems.NULLS[null], 200, n_resamples=199) <= oracle.most_rejections(
+        200, 0.06
+    )
+
+
+@pytest.mark.parametrize("method", ["permutation", LITERAL])
+def test_level_of_permutation(method):
+    assert rejections(
+        problems.curves(), 500, method=method, n_resamples=199
+    ) <= oracle.most_rejections(500)
+
+
+def test_power():
+    assert rejections(problems.curves(0.55), 300, n_resamples=499) >= oracle.fewest_rejections(
+        300, 0.5
+    )
+
+
+GOOD = Regression([1, 2, 3], [1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    ("other", "options", "message"),
+    [
+        (Regression([1, 2, 3], [1, 2]), {}, "x has 3 rows but y has 2"),
+        (Regression(np.ones((3, 2)), [1, 2, 3]), {}, "has 1 column.* has 2"),
+        (Regression([1, 2, 3], np.ones((3, 2))), {}, "must have one column"),
+        (Regression([1, np.inf], [1, 2]), {}, r"x of the second .* infinite value at row 1"),
+        (Regression([1, 2], [1, np.nan]), {}, r"y of the second .* missing value .* row 1"),
+        (Regression([1], [1]), {}, "1 row"),
+        (Regression(*np.zeros((2, 10**6))), {}, "past the limit"),
+        ([1, 2, 3], {}, "cannot compare Regression with Sample"),
+        (GOOD, {"method": "relabel"}, 'method "wild" or "permutation"'),
+        (GOOD, {"n_resamples": np.inf}, "cannot be enumerated"),
+    ],
+)
+def test_bad_input(other, options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        ts.compare(GOOD, other, **options)
