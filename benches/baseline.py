@@ -57,3 +57,18 @@ def wild_regression_test(xa, ya, xb, yb, n_resamples=3999, seed=0):
         forms = [np.einsum("ij,ij->i", marks @ kernel, marks) for marks in (flipped, shuffled)]
         pvalues.append([np.mean(row >= row[0]) for row in forms])
     return np.min(pvalues, axis=0).max()
+
+
+def credal_sums(sources, n_resamples, n_kernels, seed=0):
+    """Part of a credal test's work: a median bandwidth, the sources' products, and a bootstrap."""
+    pooled = np.concatenate(sources, dtype=np.float32)
+    norms = np.einsum("ij,ij->i", pooled, pooled)
+    squared = norms[:, None] + norms - 2 * pooled @ pooled.T
+    squared /= -2 * np.median(squared[np.tri(len(pooled), k=-1, dtype=bool)])
+    member = np.repeat(np.eye(len(sources), dtype=np.float32), list(map(len, sources)), axis=0)
+    signs = np.random.default_rng(seed).choice(np.float32([-1, 1]), (n_resamples, len(pooled)))
+    sums = []
+    for multiple in np.float32(2.0 ** (1 - np.arange(n_kernels))):
+        kernel = np.exp(np.maximum(squared / multiple**2, -30))
+        sums.append((member.T @ kernel @ member, np.einsum("ij,ij->i", signs @ kernel, signs)))
+    return sums

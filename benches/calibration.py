@@ -2,7 +2,7 @@
 
 import twosample as ts
 from harness import main, row, table
-from problems import processes, regression
+from problems import credal, processes, regression
 from scipy.stats import binomtest
 from simulation import rejections
 
@@ -39,5 +39,15 @@ def point_processes():
     rates("False null", processes.ALTERNATIVES, 2000)
 
 
+def credal_sets():
+    """credal sets"""
+    methods = {
+        "profile (default)": {"n_resamples": 999},
+        "split": {"method": "split", "n_resamples": 999},
+    }
+    rates("True null", credal.NULLS, 1000, methods)
+    rates("False null", credal.ALTERNATIVES, 1000, methods)
+
+
 if __name__ == "__main__":
-    main(curves, point_processes)
+    main(curves, point_processes, credal_sets)

@@ -130,6 +130,29 @@ def processes():
         )
 
 
+def credal():
+    """a sample against 5 sources, d = 10, 999 resamples; speed-ups over float32 BLAS"""
+    table("rows each", "method", "baseline", "Python", "speed-up", "Rust")
+    for rows in (50, 1000):
+        x, *sources = np.random.default_rng(0).normal(size=(6, rows, 10))
+        for method, work in [("profile", (999, 5)), ("split", (0, 1))]:
+            base, ours = seconds(
+                partial(baseline.credal_sums, [x, *sources], *work),
+                partial(
+                    ts.compare, x, ts.CredalSet(sources), method=method, n_resamples=999, rng=0
+                ),
+            )
+            rust = rust_seconds(method, x, *sources)
+            row(
+                f"{rows:,}",
+                method,
+                duration(base),
+                duration(ours),
+                ratio(base, ours),
+                ratio(base, rust),
+            )
+
+
 def memory():
     """peak memory of the whole process"""
     jobs = {
@@ -140,6 +163,9 @@ def memory():
             "ts.compare(*(ts.Regression(x, np.sin(x).sum(1) + rng.normal(size=len(x)))"
             " for x in rng.normal(size=(2, 10_000, 5))))"
         ),
+        "a sample and 10 sources of 2,000 rows, d = 10": (
+            "x, *sources = rng.normal(size=(11, 2000, 10)); ts.compare(x, ts.CredalSet(sources))"
+        ),
     }
     table("job", "peak")
     for name, statement in jobs.items():
@@ -147,4 +173,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    main(one_kernel, peers, regression, processes, memory)
+    main(one_kernel, peers, regression, processes, credal, memory)

@@ -9,11 +9,12 @@ from twosample import kernels, methods
 from twosample._compare import compare
 from twosample._core import VERSION as __version__
 from twosample._functions import gram
-from twosample._models import Gram, PointProcess, Regression, Sample
+from twosample._models import CredalSet, Gram, PointProcess, Regression, Sample
 from twosample._poisson import sample_poisson, sample_poisson_pieces
 from twosample._results import KernelResult, TestResult
 
 __all__ = [
+    "CredalSet",
     "Gram",
     "KernelResult",
     "PointProcess",

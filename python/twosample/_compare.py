@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from twosample import _arrays, _core, _results
 from twosample._arrays import FIRST, SECOND
-from twosample._models import Gram, PointProcess, Regression, Sample
+from twosample._models import CredalSet, Gram, PointProcess, Regression, Sample
 from twosample._options import Call
 from twosample._progress import Progress
 from twosample.kernels import Function, Kernel
@@ -119,9 +119,29 @@ def _processes(a: PointProcess, b: PointProcess, call: dict[str, Any]) -> dict[s
     return _core.compare_processes(a._describe(), b._describe(), call)
 
 
+def _credal_sets(
+    a: CredalSet | Sample, b: CredalSet | Sample, call: dict[str, Any]
+) -> dict[str, Any]:
+    def hull(side: CredalSet | Sample, name: str) -> Any:
+        if isinstance(side, Sample):
+            return _arrays.floats(f"the sample ({name})", side.data)
+        sources = side.sources.items()
+        return [(repr(k), _arrays.floats(f"source {k!r} of {name}", rows)) for k, rows in sources]
+
+    fields = _core.compare_credal_sets(hull(a, "a"), hull(b, "b"), call)
+    for key, side in [("mixture_a", a), ("mixture_b", b)]:
+        names = list(side.sources) if isinstance(side, CredalSet) else [0]
+        for result in [fields, *fields["parts"]]:
+            result[key] = {names[index]: weight for index, weight in result[key]}
+    return fields
+
+
 _TESTS: dict[tuple[type, type], Any] = {
     (Sample, Sample): _samples,
     (Gram, Gram): _grams,
     (Regression, Regression): _regressions,
     (PointProcess, PointProcess): _processes,
+    (Sample, CredalSet): _credal_sets,
+    (CredalSet, Sample): _credal_sets,
+    (CredalSet, CredalSet): _credal_sets,
 }

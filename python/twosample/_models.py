@@ -1,6 +1,6 @@
 """The data models. What the two sides of `compare` are selects the test."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeAlias
 
@@ -118,6 +118,27 @@ class PointProcess:
     def _describe(self) -> dict[str, Any]:
         sides = _scalars.box("window", self.window)
         return vars(self) | {"points": _arrays.floats("points", self.points), "window": sides}
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class CredalSet:
+    """Every mixture of a few distributions, each known through a sample of at least four rows.
+
+    `sources` is a list of samples, or a dict of named ones.
+
+    >>> import numpy as np, twosample as ts
+    >>> low, high, middle = np.random.default_rng(0).normal([[0], [10], [5]], size=(3, 40))
+    >>> ts.compare(middle, ts.CredalSet({"low": low, "high": high})).reject
+    True
+    """
+
+    sources: dict[Hashable, Any]
+
+    def __init__(self, sources: Iterable[Any] | Mapping[Any, Any]) -> None:
+        if not isinstance(sources, Iterable) or hasattr(sources, "columns"):
+            raise TypeError(f"sources must be a list or a dict of samples, not {type(sources)}")
+        named = sources.items() if isinstance(sources, Mapping) else enumerate(sources)
+        vars(self).update(sources=dict(named))
 
 
 def _events(name: str, points: object, axes: int) -> _arrays.Floats:

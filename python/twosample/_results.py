@@ -1,5 +1,6 @@
 """What a test returns."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
@@ -53,6 +54,12 @@ class TestResult:
         n_resamples: The number of relabellings, or of random resamples beside the observed one.
         seed: Passing it as `rng` repeats the run.
         sizes: The number of rows, points or trials on each side.
+        mixture_a: For credal sets, the fitted weight of each source on the first side. With
+            `parts`, those of the part that fits worst.
+        mixture_b: The same for the second side.
+        parts: For inclusion and equality, one test for each source of `a`, then, for equality, of
+            `b`. Each has its share of `alpha`.
+        source: For such a part, the source that it tests; for the whole, the one that fits worst.
         summary: The result in words.
     """
 
@@ -74,6 +81,10 @@ class TestResult:
     n_resamples: int
     seed: int
     sizes: tuple[int, int]
+    mixture_a: dict[Hashable, float] | None
+    mixture_b: dict[Hashable, float] | None
+    parts: "tuple[TestResult, ...] | None"
+    source: str | None
     summary: str
 
     def __post_init__(self) -> None:
@@ -100,6 +111,7 @@ def from_core(values: dict[str, Any]) -> TestResult:
     for row in values["kernels"]:
         row["kernel"] = _rebuild(*row["kernel"])
     values["kernels"] = tuple(KernelResult(**row) for row in values["kernels"])
+    values["parts"] = tuple(map(from_core, values["parts"])) or None
     return TestResult(**values)
 
 
@@ -107,6 +119,8 @@ def _plain(value: Any) -> Any:
     if is_dataclass(value):
         name = {"name": type(value).__name__} if isinstance(value, Kernel) else {}
         return name | {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, dict):
+        return {k if type(k) in (str, int) else str(k): _plain(item) for k, item in value.items()}
     if isinstance(value, tuple):
         return [_plain(item) for item in value]
     return value.tolist() if isinstance(value, np.ndarray) else value

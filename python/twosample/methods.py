@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-__all__ = ["Method", "Permutation"]
+__all__ = ["Method", "Permutation", "Split"]
 
 
 @dataclass(frozen=True)
@@ -21,3 +21,15 @@ class Permutation(Method):
     """
 
     detrend: bool = True
+
+
+@dataclass(frozen=True)
+class Split(Method):
+    """For credal sets: fit the weights on some rows and test on the rest (Chau et al., 2025).
+
+    Attributes:
+        exponent: The rows tested number the rows fitted to this power, between 0 and 1. A larger
+            one gives more power and more false alarms.
+    """
+
+    exponent: float = 2 / 3

@@ -34,6 +34,8 @@ struct GivenMethod {
     name: String,
     #[pyo3(default)]
     detrend: Option<bool>,
+    #[pyo3(default)]
+    exponent: Option<f64>,
 }
 
 impl GivenMethod {
@@ -41,6 +43,9 @@ impl GivenMethod {
         Ok(match by_name("method", &self.name, Method::ALL, Method::name)? {
             Method::Permutation { detrend } => {
                 Method::Permutation { detrend: self.detrend.unwrap_or(detrend) }
+            }
+            Method::Split { exponent } => {
+                Method::Split { exponent: self.exponent.unwrap_or(exponent) }
             }
             other => other,
         })

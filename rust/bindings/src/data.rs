@@ -2,7 +2,7 @@
 
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
-use twosample::{Domain, PointProcess, Regression};
+use twosample::{CredalSet, Domain, PointProcess, Regression};
 
 use crate::call::exception;
 
@@ -33,5 +33,23 @@ impl Process<'_> {
             None => PointProcess::new(self.points.as_array(), &self.window, self.exposure),
         }
         .map_err(exception)
+    }
+}
+
+/// Named sources, or one sample.
+#[derive(FromPyObject)]
+pub enum Hull<'py> {
+    Sample(Rows<'py>),
+    Sources(Vec<(String, Rows<'py>)>),
+}
+
+impl Hull<'_> {
+    pub fn view(&self) -> CredalSet<'_> {
+        match self {
+            Self::Sample(rows) => CredalSet::sample(rows.as_array()),
+            Self::Sources(sources) => {
+                CredalSet::named(sources.iter().map(|(name, rows)| (name, rows.as_array())))
+            }
+        }
     }
 }

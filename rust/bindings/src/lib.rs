@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::call::Call;
-use crate::data::{Curve, Process, Rows};
+use crate::data::{Curve, Hull, Process, Rows};
 
 type Fields<'py> = PyResult<Bound<'py, PyDict>>;
 
@@ -52,6 +52,12 @@ mod _core {
     fn compare_processes<'py>(py: Python<'py>, a: Process, b: Process, call: Call) -> Fields<'py> {
         let (a, b) = (a.view()?, b.view()?);
         results::test(py, call.run(py, |options| twosample::compare_processes(&a, &b, options))?)
+    }
+
+    #[pyfunction]
+    fn compare_credal_sets<'py>(py: Python<'py>, a: Hull, b: Hull, call: Call) -> Fields<'py> {
+        let (a, b) = (a.view(), b.view());
+        results::test(py, call.run(py, |options| twosample::compare_credal_sets(&a, &b, options))?)
     }
 
     #[pyfunction]

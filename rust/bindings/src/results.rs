@@ -2,7 +2,7 @@
 
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
-use twosample::{KernelResult, TestResult};
+use twosample::{Component, KernelResult, TestResult};
 
 use crate::{Fields, kernels};
 
@@ -16,24 +16,28 @@ macro_rules! fields {
 
 pub fn test(py: Python<'_>, result: TestResult) -> Fields<'_> {
     fields!(py, {
-            summary: result.to_string(),
-            pvalue: result.pvalue,
-            reject: result.reject,
-            alpha: result.alpha,
-            statistic: result.statistic,
-            null_distribution: result.null_distribution.into_pyarray(py),
-            null_weights: result.null_weights.map(|weights| weights.into_pyarray(py)),
-    kernels: result.kernels.iter().map(|row| kernel(py, row)).collect::<PyResult<Vec<_>>>()?,
-            driver: result.driver,
-            u_alpha: result.u_alpha,
-            smallest_pvalue: result.smallest_pvalue,
-            hypothesis: result.hypothesis.name(),
-            method: result.method.name(),
-            enumerated: result.enumerated,
-            n_resamples: result.n_resamples,
-            seed: result.seed,
-            sizes: <(usize, usize)>::from(result.sizes),
-        })
+                summary: result.to_string(),
+                pvalue: result.pvalue,
+                reject: result.reject,
+                alpha: result.alpha,
+                statistic: result.statistic,
+                null_distribution: result.null_distribution.into_pyarray(py),
+                null_weights: result.null_weights.map(|weights| weights.into_pyarray(py)),
+        kernels: result.kernels.iter().map(|row| kernel(py, row)).collect::<PyResult<Vec<_>>>()?,
+                driver: result.driver,
+                u_alpha: result.u_alpha,
+                smallest_pvalue: result.smallest_pvalue,
+                hypothesis: result.hypothesis.name(),
+                method: result.method.name(),
+                enumerated: result.enumerated,
+                n_resamples: result.n_resamples,
+                seed: result.seed,
+                mixture_a: result.mixtures.as_ref().map(|mixtures| weights(&mixtures.a)),
+    mixture_b: result.mixtures.as_ref().map(|mixtures| weights(&mixtures.b)),
+    parts: result.parts.into_iter().map(|part| test(py, part)).collect::<PyResult<Vec<_>>>()?,
+    source: result.source,
+    sizes: <(usize, usize)>::from(result.sizes),
+            })
 }
 
 fn kernel<'py>(py: Python<'py>, row: &KernelResult) -> Fields<'py> {
@@ -46,4 +50,8 @@ fn kernel<'py>(py: Python<'py>, row: &KernelResult) -> Fields<'py> {
         critical_value: row.critical_value,
         reject: row.reject,
     })
+}
+
+fn weights(mixture: &[Component]) -> Vec<(usize, f64)> {
+    mixture.iter().map(|component| (component.index, component.weight)).collect()
 }

@@ -8,7 +8,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use twosample::ndarray::Array2;
-use twosample::{Bandwidth, Kernel, Options, PointProcess, Regression};
+use twosample::{Bandwidth, CredalSet, Kernel, Method, Options, PointProcess, Regression};
 
 fn read(path: &str) -> Result<Array2<f64>, Box<dyn Error>> {
     let bytes = std::fs::read(path)?;
@@ -35,6 +35,15 @@ fn call(name: &str, data: &[Array2<f64>]) -> twosample::Result<()> {
             let window = vec![(0.0, 1.0); x.ncols()];
             let (a, b) = (PointProcess::new(x, &window, 1.0)?, PointProcess::new(y, &window, 1.0)?);
             twosample::compare_processes(&a, &b, &options)?
+        }
+        "profile" | "split" => {
+            let method = if name == "split" { Method::SPLIT } else { Method::Profile };
+            let sources = CredalSet::new(data[1..].iter().map(|source| source.view()));
+            twosample::compare_credal_sets(
+                &CredalSet::sample(x),
+                &sources,
+                &options.method(method).n_resamples(999),
+            )?
         }
         _ => panic!("no call is named {name}"),
     };

@@ -35,9 +35,10 @@ pub use decision::{permutation_quantile, u_alpha};
 pub use error::{CallbackError, Error, Result};
 pub use kernels::{Bandwidth, CustomKernel, Density, Domain, Kernel, gram};
 pub use models::{
-    PointProcess, Regression, compare_gram, compare_processes, compare_regressions, compare_samples,
+    Alignment, CredalSet, PointProcess, Regression, align, compare_credal_sets, compare_gram,
+    compare_processes, compare_regressions, compare_samples,
 };
 pub use ndarray;
 pub use options::{Hypothesis, Method, Options, Resamples};
-pub use result::{KernelResult, Scaling, TestResult};
+pub use result::{Component, KernelResult, Mixtures, Scaling, TestResult};
 pub use simd::SimdLevel;

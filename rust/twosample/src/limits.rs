@@ -29,3 +29,6 @@ pub const REGRESSION_ROWS: usize = 250_000;
 
 /// Inputs of a regression.
 pub const REGRESSION_INPUTS: usize = 1_000;
+
+/// Sources of two credal sets together.
+pub const SOURCES: usize = 200;

@@ -23,3 +23,17 @@ pub(crate) fn inverse_cholesky(matrix: ArrayView2<f64>) -> Option<Array2<f64>> {
     }
     Some(Array2::from_shape_fn((size, size), |(i, j)| inverse[j][i]))
 }
+
+/// Whether `matrix` is symmetric and `wᵀ matrix w ≥ 0` for all `w` that sum to 0, up to rounding.
+pub(crate) fn is_semidefinite_on_differences(matrix: ArrayView2<f64>) -> bool {
+    let scale = matrix.fold(f64::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
+    let unit = &matrix / scale;
+    let means = unit.sum_axis(ndarray::Axis(1)) / unit.nrows() as f64;
+    let mean = means.sum() / unit.nrows() as f64;
+    let slack = 1e-6 * (unit.nrows() as f64).sqrt();
+    let centred = Array2::from_shape_fn(unit.dim(), |(i, j)| {
+        unit[(i, j)] - means[i] - means[j] + mean + slack * f64::from(i == j)
+    });
+    (&unit - &unit.t()).iter().all(|gap| gap.abs() <= slack)
+        && inverse_cholesky(centred.view()).is_some()
+}

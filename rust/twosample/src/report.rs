@@ -31,6 +31,16 @@ impl Display for Count {
     }
 }
 
+/// The first few items, and how many more there are.
+fn listed(items: impl Iterator<Item = String>) -> String {
+    const SHOWN: usize = 5;
+    let items: Vec<_> = items.collect();
+    match items.len().checked_sub(SHOWN) {
+        None | Some(0) => items.join(", "),
+        Some(more) => format!("{} and {more} more", items[..SHOWN].join(", ")),
+    }
+}
+
 impl TestResult {
     fn headline(&self) -> String {
         let claim = match (self.model, self.hypothesis) {
@@ -39,6 +49,10 @@ impl TestResult {
             (_, Hypothesis::Proportionality) => "intensities differ in shape",
             (Model::Processes, _) => "intensities differ",
             (Model::Trials, _) => "processes differ",
+            (_, Hypothesis::Specification) => "sample is not a mixture of the sources",
+            (_, Hypothesis::Inclusion) => "first set reaches outside the second",
+            (_, Hypothesis::Plausibility) => "sets share no distribution",
+            (Model::CredalSets, _) => "sets differ",
         };
         format!("{} {claim}", if self.reject { "The" } else { "No evidence that the" })
     }
@@ -46,10 +60,37 @@ impl TestResult {
     /// What `sizes` counts.
     fn units(&self) -> &'static str {
         match self.model {
-            Model::Samples | Model::Curves => "rows",
+            Model::Samples | Model::Curves | Model::CredalSets => "rows",
             Model::Processes => "points",
             Model::Trials => "trials",
         }
+    }
+
+    /// For credal sets: the sources that fall outside, and the fitted weights.
+    fn write_sources(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let outside =
+            self.parts.iter().filter(|part| part.reject).filter_map(|part| part.source.clone());
+        match &self.source {
+            Some(_) if self.reject && !self.parts.is_empty() => {
+                writeln!(f, "  outside    {}", listed(outside))?
+            }
+            Some(source) if self.parts.is_empty() => writeln!(f, "  sample     {source}")?,
+            _ => {}
+        }
+        let sides =
+            self.mixtures.iter().flat_map(|mixtures| [("a", &mixtures.a), ("b", &mixtures.b)]);
+        for (side, mixture) in sides.filter(|(_, mixture)| mixture.len() > 1) {
+            let mut sorted: Vec<_> = mixture.iter().collect();
+            sorted.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+            let weights =
+                listed(sorted.iter().map(|part| format!("{}: {:.2}", part.name, part.weight)));
+            let of = self
+                .source
+                .as_ref()
+                .map_or(String::new(), |source| format!(" (nearest to {source})"));
+            writeln!(f, "  mixture {side}  {weights}{of}")?;
+        }
+        Ok(())
     }
 
     /// Why no labelling of these data could have been rejected.
@@ -80,6 +121,7 @@ impl Display for TestResult {
             )?;
         }
 
+        self.write_sources(f)?;
         let driver = &self.kernels[self.driver];
         let columns = match driver.scaling {
             Scaling::Raw => "",
@@ -103,7 +145,7 @@ impl Display for TestResult {
             Count(self.sizes[1]),
             self.units()
         )?;
-        let level = if self.method == Method::Wild { " (approximate level)" } else { "" };
+        let level = if self.method.is_exact() { "" } else { " (approximate level)" };
         write!(f, "  method     {}{level}, ", self.method.name())?;
         match self.enumerated {
             true => write!(f, "all {} relabellings", Count(self.n_resamples)),

@@ -49,6 +49,28 @@ pub struct KernelResult {
     pub reject: bool,
 }
 
+/// One source's share of a fitted mixture.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Component {
+    /// The source's place in its credal set.
+    pub index: usize,
+    /// Its name.
+    pub name: String,
+    /// Its weight.
+    pub weight: f64,
+}
+
+/// The mixtures of two credal sets that fit each other best.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Mixtures {
+    /// The first side's.
+    pub a: Vec<Component>,
+    /// The second side's.
+    pub b: Vec<Component>,
+}
+
 /// The outcome of a test. Its `Display` is a summary for people.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -85,6 +107,13 @@ pub struct TestResult {
     pub seed: u64,
     /// The number of rows, points or trials on each side.
     pub sizes: [usize; 2],
+    /// For credal sets: the fitted weights. With `parts`, those of the part that fits worst.
+    pub mixtures: Option<Mixtures>,
+    /// For inclusion and equality of credal sets: one test for each source of the first set, then,
+    /// for equality, of the second. Each has its share of `alpha`.
+    pub parts: Vec<TestResult>,
+    /// For such a part, the source that it tests; for the whole, the source that fits worst.
+    pub source: Option<String>,
     pub(crate) model: Model,
 }
 
@@ -95,6 +124,7 @@ pub(crate) enum Model {
     Curves,
     Processes,
     Trials,
+    CredalSets,
 }
 
 /// What a model tells the result about itself.
@@ -150,6 +180,9 @@ impl TestResult {
             n_resamples: null.len(),
             seed: run.seed(),
             sizes: design.sizes,
+            mixtures: None,
+            parts: Vec::new(),
+            source: None,
             model: design.model,
         }
     }

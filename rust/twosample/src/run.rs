@@ -48,6 +48,7 @@ struct State<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Run<'a> {
     state: &'a State<'a>,
+    options: &'a Options,
     share: f64,
     /// Names this part's random streams, apart from every other part's.
     branch: u64,
@@ -75,14 +76,19 @@ impl<'a> Run<'a> {
             done: AtomicU64::new(0),
             reported_at_millis: AtomicU64::new(0),
         };
-        let run = Run { state: &state, share: 1.0, branch: 0 };
+        let run = Run { state: &state, options, share: 1.0, branch: 0 };
         let output = job(run)?;
         run.report(PROGRESS_STEPS)?;
         Ok(output)
     }
 
     pub fn options(self) -> &'a Options {
-        self.state.options
+        self.options
+    }
+
+    /// A handle for a test within the call, which has its own level. Threads and deadline stay.
+    pub fn with_options(self, options: &'a Options) -> Self {
+        Self { options, ..self }
     }
 
     pub fn level(self) -> Level {

@@ -8,6 +8,7 @@ mod pairwise;
 mod profile;
 mod quantiles;
 mod real;
+mod sources;
 mod subset_sums;
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ pub(crate) use pairwise::{Pairwise, Tiles};
 pub(crate) use profile::Profile;
 pub(crate) use quantiles::positive_quantiles;
 pub(crate) use real::real_forms;
+pub(crate) use sources::{Fluctuations, Sources};
 pub(crate) use tile::{Block, Tile, TileSource};
 pub(crate) use units::Pooling;
 

@@ -15,7 +15,7 @@ use crate::pool::LANES;
 use crate::run::Run;
 
 /// Resamples in one task. With more, their running sums would fall out of the cache.
-const BATCH: usize = 4096;
+pub(super) const BATCH: usize = 4096;
 
 /// A kernel as a profile of a source. Neighbours in a list that share a source evaluate it once.
 #[derive(Clone)]

@@ -108,7 +108,7 @@ impl Pooling {
 }
 
 /// `(a, b, sum)` for each two units `a ≤ b` whose rows meet in the tile.
-pub(crate) fn sums_by_unit(tile: &Tile, units: &[usize]) -> Vec<(usize, usize, f64)> {
+fn sums_by_unit(tile: &Tile, units: &[usize]) -> Vec<(usize, usize, f64)> {
     let (block, mut sums, mut line) = (&tile.block, Vec::new(), 0);
     for rows in units[block.rows.clone()].chunk_by(PartialEq::eq) {
         let mut totals = [0.0; TILE];

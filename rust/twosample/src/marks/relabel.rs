@@ -16,8 +16,9 @@ pub(crate) fn marks(
     run: Run,
 ) -> Result<Marks> {
     let chances = [t2, t1].map(|exposure| exposure / (t1 + t2));
-    let marks = tossed(sizes, chances[1], [-t2.recip(), t1.recip()], kernels, run)?;
     let rows = sizes[0] + sizes[1];
+    let plan = Plan::new(run.options(), rows, kernels, (rows as f64).exp2())?;
+    let marks = tossed(sizes, chances[1], [-t2.recip(), t1.recip()], plan, run)?;
     let mass = |ones: usize| chances[1].powi(ones as i32) * chances[0].powi((rows - ones) as i32);
     let weighted = marks.enumerated && t1 != t2;
     let masses = weighted.then(|| marks.labels.counts().into_iter().map(mass).collect());
@@ -29,11 +30,10 @@ pub(crate) fn tossed(
     [n1, n2]: [usize; 2],
     chance: f64,
     values: [f64; 2],
-    kernels: usize,
+    plan: Plan,
     run: Run,
 ) -> Result<Marks> {
     let rows = n1 + n2;
-    let plan = Plan::new(run.options(), rows, kernels, (rows as f64).exp2())?;
     let labels = if plan.enumerated {
         let mut labels = Labels::observed(rows, n1, plan.resamples);
         for resample in 0..plan.resamples {

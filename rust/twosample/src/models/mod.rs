@@ -1,10 +1,12 @@
 //! The data models. Each says which rows are pooled and how marks are drawn, and no more.
 
+mod credal;
 mod precomputed;
 mod processes;
 mod regression;
 mod samples;
 
+pub use credal::{Alignment, CredalSet, align, compare_credal_sets};
 pub use precomputed::compare_gram;
 pub use processes::{PointProcess, compare_processes};
 pub use regression::{Regression, compare_regressions};

@@ -8,7 +8,7 @@ use super::SET_UP;
 use crate::engine::Pooling;
 use crate::kernels::{Member, Request, Space, check_pairwise_rows};
 use crate::marks::permutation;
-use crate::pool::{FIRST, SECOND, pool, require_rows, scaling};
+use crate::pool::{FIRST, Points, SECOND, pool, require_rows, scaling};
 use crate::result::{Design, Model};
 use crate::run::Run;
 use crate::{Bandwidth, Hypothesis, Kernel, Method, Options, Result, Scaling, TestResult};
@@ -45,17 +45,31 @@ pub fn compare_samples(
     require_rows(SECOND, sizes[1], 2)?;
     Run::start(options, |run| {
         let points = Arc::new(pool(&[(FIRST, x.view()), (SECOND, y.view())], run)?);
-        let marks =
-            permutation::marks(sizes, request.as_ref().map_or(DEFAULT_KERNELS, Request::len), run)?;
-        let pooling = Pooling::default();
-        let space = Space { shift_free: true, ..Space::raw(points, &pooling) };
-        let members = match request {
-            Some(request) => space.members(&request, run.part(SET_UP))?,
-            None => default_members(&space, run.part(SET_UP))?,
-        };
-        let design = Design { model: Model::Samples, sizes, hypothesis, method };
-        super::test(design, members, &pooling, &marks, run)
+        test(
+            points,
+            request.as_ref(),
+            Design { model: Model::Samples, sizes, hypothesis, method },
+            run,
+        )
     })
+}
+
+/// The permutation test on pooled rows, of which the first `design.sizes[0]` are one sample.
+pub(super) fn test(
+    points: Arc<Points>,
+    request: Option<&Request>,
+    design: Design,
+    run: Run,
+) -> Result<TestResult> {
+    let marks =
+        permutation::marks(design.sizes, request.map_or(DEFAULT_KERNELS, Request::len), run)?;
+    let pooling = Pooling::default();
+    let space = Space { shift_free: true, ..Space::raw(points, &pooling) };
+    let members = match request {
+        Some(request) => space.members(request, run.part(SET_UP))?,
+        None => default_members(&space, run.part(SET_UP))?,
+    };
+    super::test(design, members, &pooling, &marks, run)
 }
 
 pub(super) const DEFAULT_KERNELS: usize = 16;

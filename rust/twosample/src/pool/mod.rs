@@ -72,6 +72,10 @@ pub(crate) fn check_size(rows: usize, columns: usize) -> Result<()> {
 }
 
 pub(crate) fn require_rows(name: &str, rows: usize, least: usize) -> Result<()> {
-    ensure!(rows >= least, InvalidData, "{name} has {rows} row(s), but needs at least {least}");
+    ensure!(
+        rows >= least,
+        InvalidData,
+        "{name} has {rows} row(s), but needs at least {least}; give it more rows"
+    );
     Ok(())
 }

@@ -60,6 +60,11 @@ impl Points {
         })
     }
 
+    /// The given rows, in the given order.
+    pub fn select(&self, rows: &[usize], run: Run) -> Result<Self> {
+        Self::from_fn(rows.len(), self.columns, run, |row, column| self.get(rows[row], column))
+    }
+
     fn build(
         len: usize,
         columns: usize,

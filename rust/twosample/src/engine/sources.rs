@@ -1,0 +1,236 @@
+//! Sums over each pair of sources, from which the statistic of any mixture of them follows.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use fearless_simd::{dispatch, f32x16, prelude::*};
+use fearless_simd_macros::simd;
+use ndarray::{Array1, Array2, Array3, aview1, s};
+
+use super::subset_sums::{Half, Sweep};
+use super::{Block, Pairwise, Tile, Tiles};
+use crate::Result;
+use crate::marks::Marks;
+use crate::pool::{Points, TILE};
+use crate::run::Run;
+
+/// Where each source's rows lie. Each starts on a tile's edge, so no tile spans two sources.
+pub(crate) struct Sources {
+    spans: Vec<Range<usize>>,
+}
+
+/// One kernel's sums over the sources.
+#[derive(Clone)]
+pub(crate) struct Margins {
+    /// At `(t, i)`, the sum of `K_ij` over the rows `j ≠ i` of source `t`.
+    sums: Array2<f64>,
+    /// The sum of `K_ii` over each source.
+    traces: Array1<f64>,
+}
+
+/// One kernel's blocks `H_st`, centred within each source and scaled as their U-statistics are.
+#[derive(Clone)]
+pub(crate) struct Fluctuations {
+    /// `‖H_st‖²`, which estimates the variance of the degenerate part of `⟨μ_s, μ_t⟩`'s estimate.
+    pub variances: Array2<f64>,
+    /// `εᵀ H_st ε` in each resample of the signs `ε`, for `s ≤ t`, in the order of `Sources::pair`.
+    pub forms: Array2<f64>,
+}
+
+impl Sources {
+    /// Lays out the given rows of `points`, one list for each source.
+    pub fn gather(points: &Points, rows: &[Vec<usize>], run: Run) -> Result<(Self, Points)> {
+        let (mut spans, mut order) = (Vec::new(), Vec::new());
+        for rows in rows {
+            order.resize(order.len().next_multiple_of(TILE), 0);
+            spans.push(order.len()..order.len() + rows.len());
+            order.extend(rows);
+        }
+        Ok((Self { spans }, points.select(&order, run)?))
+    }
+
+    /// The rows of the layout, its padding included.
+    pub fn rows(&self) -> usize {
+        self.spans.last().map_or(0, |span| span.end)
+    }
+
+    /// The index of the pair of sources `s ≤ t`.
+    pub fn pair(s: usize, t: usize) -> usize {
+        t * (t + 1) / 2 + s
+    }
+
+    /// Each tile of the upper triangle, with the two sources that it lies between.
+    fn block(&self, index: usize) -> (usize, usize, Block) {
+        let Block { rows, columns, triangular } = Block::nth(index, self.rows());
+        let [s, t] = [&rows, &columns]
+            .map(|span| self.spans.partition_point(|source| source.end <= span.start));
+        let clipped =
+            |span: Range<usize>, source: usize| span.start..span.end.min(self.spans[source].end);
+        (s, t, Block { rows: clipped(rows, s), columns: clipped(columns, t), triangular })
+    }
+
+    fn cycles(&self, kernels: &[&Pairwise], resamples: usize) -> f64 {
+        let rows: usize = self.spans.iter().map(Range::len).sum();
+        let per_pair: f64 =
+            kernels.iter().map(|k| k.source.cycles() + 5.0 + resamples as f64 / 50.0).sum();
+        per_pair * (rows * rows / 2) as f64
+    }
+
+    pub fn margins(&self, kernels: &[&Pairwise], run: Run) -> Result<Vec<Margins>> {
+        let empty = Margins {
+            sums: Array2::zeros((self.spans.len(), self.rows())),
+            traces: Array1::zeros(self.spans.len()),
+        };
+        let mut margins = vec![empty; kernels.len()];
+        run.fold(
+            Block::count(self.rows()),
+            self.cycles(kernels, 0),
+            Tiles::new,
+            |tiles, index| {
+                let (block, mut found) = (self.block(index).2, Vec::new());
+                tiles.visit(
+                    kernels,
+                    &Block { triangular: false, ..block.clone() },
+                    run,
+                    |_, tile| {
+                        let (mut across, mut down, mut trace) =
+                            (Vec::new(), Array1::zeros(block.columns.len()), 0.0);
+                        for line in 0..block.rows.len() {
+                            if block.triangular {
+                                trace += std::mem::take(tile.entry(line, line));
+                            }
+                            across.push(aview1(tile.line(line)).sum());
+                            down += &aview1(tile.line(line));
+                        }
+                        found.push((across, down, trace));
+                    },
+                )?;
+                Ok(found)
+            },
+            |index, found| {
+                let (s, t, block) = self.block(index);
+                for (margins, (across, down, trace)) in margins.iter_mut().zip(found) {
+                    margins
+                        .sums
+                        .slice_mut(s![t, block.rows.clone()])
+                        .scaled_add(1.0, &aview1(&across));
+                    margins
+                        .sums
+                        .slice_mut(s![s, block.columns.clone()])
+                        .scaled_add(f64::from(!block.triangular), &down);
+                    margins.traces[s] += trace;
+                }
+            },
+        )?;
+        Ok(margins)
+    }
+
+    /// Estimates of `⟨μ_s, μ_t⟩`: unbiased, or the plug-in ones, which form a semidefinite matrix.
+    pub fn products(&self, margins: &Margins, unbiased: bool) -> Array2<f64> {
+        Array2::from_shape_fn((self.spans.len(), self.spans.len()), |(s, t)| {
+            let (s, t) = (s.min(t), s.max(t));
+            let (n, m) = (self.spans[s].len() as f64, self.spans[t].len() as f64);
+            let sum = margins.sums.slice(s![t, self.spans[s].clone()]).sum();
+            match (s == t, unbiased) {
+                (true, true) => sum / (n * (n - 1.0)),
+                (true, false) => (sum + margins.traces[s]) / (n * n),
+                (false, _) => sum / (n * m),
+            }
+        })
+    }
+
+    /// Turns margins into offsets: the centred kernel is `K_ij - offsets[t, i] - offsets[s, j]`.
+    ///
+    /// Within a source this is the U-centring of Székely and Rizzo, under which the sum of squares
+    /// is unbiased too.
+    fn offsets(&self, margins: &Margins) -> Array2<f64> {
+        let mut offsets = margins.sums.clone();
+        for ((s, t), product) in self.products(margins, true).indexed_iter() {
+            let m = self.spans[t].len() as f64;
+            let (divisor, half) =
+                if s == t { (m - 2.0, product * m / (m - 2.0) / 2.0) } else { (m, product / 2.0) };
+            offsets
+                .slice_mut(s![t, self.spans[s].clone()])
+                .mapv_inplace(|sum| sum / divisor - half);
+        }
+        offsets
+    }
+
+    /// `signs` are marks of ±1 on the layout's rows. Every source needs at least four.
+    pub fn fluctuations(
+        &self,
+        kernels: &[&Pairwise],
+        margins: &[Margins],
+        signs: &Marks,
+        run: Run,
+    ) -> Result<Vec<Fluctuations>> {
+        let offsets: Vec<_> = margins.iter().map(|margins| self.offsets(margins)).collect();
+        let (count, resamples) = (self.spans.len(), signs.labels.resamples());
+        let mut variances = Array3::zeros((kernels.len(), count, count));
+        let mut forms = vec![Array2::zeros((Self::pair(0, count), resamples)); kernels.len()];
+        run.fold(
+            Block::count(self.rows()),
+            self.cycles(kernels, resamples),
+            || (Tiles::new(), Vec::new()),
+            |(tiles, partial), index| {
+                let (s, t, block) = self.block(index);
+                let mut found = Vec::new();
+                tiles.visit(kernels, &block, run, |kernel, tile| {
+                    let down = offsets[kernel].slice(s![t, block.rows.clone()]).to_vec();
+                    let across = offsets[kernel].slice(s![s, block.columns.clone()]).to_vec();
+                    let mut sums = vec![0.0; resamples];
+                    let norm = dispatch!(run.level(), simd => add_centred(simd, tile, [&down, &across], signs, partial, &mut sums));
+                    found.push((norm, sums));
+                })?;
+                Ok(found)
+            },
+            |index, found| {
+                let (s, t, _) = self.block(index);
+                let (n, m) = (self.spans[s].len() as f64, self.spans[t].len() as f64);
+                let scale = if s == t { n * n * (n - 1.0) * (n - 3.0) } else { n * m * (n - 1.0) * (m - 1.0) }.sqrt();
+                // Within a source, only one of each two mirrored entries was summed.
+                let copies = if s == t { 2.0 } else { 1.0 };
+                for (kernel, (norm, sums)) in found.into_iter().enumerate() {
+                    variances[(kernel, s, t)] += copies * (norm / scale).powi(2);
+                    variances[(kernel, t, s)] = variances[(kernel, s, t)];
+                    forms[kernel].row_mut(Self::pair(s, t)).scaled_add(copies / scale, &aview1(&sums));
+                }
+            },
+        )?;
+        let both = variances.outer_iter().zip(forms);
+        Ok(both
+            .map(|(variances, forms)| Fluctuations { variances: variances.to_owned(), forms })
+            .collect())
+    }
+}
+
+/// Centres the tile, adds its quadratic forms to `totals`, and returns its norm.
+#[simd]
+fn add_centred<S: Simd>(
+    simd: S,
+    tile: &mut Tile,
+    [down, across]: [&[f64]; 2],
+    signs: &Marks,
+    partial: &mut Vec<Half>,
+    totals: &mut [f64],
+) -> f64 {
+    // The bits of a magnitude order as it does, and an integer maximum is vectorised.
+    let mut largest = 0;
+    for (line, own) in down.iter().enumerate() {
+        let others = &across[tile.block.wanted(line)];
+        for (entry, other) in tile.line_mut(line).iter_mut().zip(others) {
+            *entry -= own + other;
+            largest = largest.max(entry.abs().to_bits() as i64);
+        }
+    }
+    tile.pad(0.0);
+    let unit = f64::from_bits(largest as u64).max(f64::MIN_POSITIVE);
+    let mut norm = 0.0;
+    for (batch, totals) in totals.chunks_mut(super::pairwise::BATCH).enumerate() {
+        let start = batch * super::pairwise::BATCH;
+        let sweep =
+            Sweep { tile, centre: 0.0, unit, marks: signs, resamples: start..start + totals.len() };
+        norm = sweep.add_to(simd, PhantomData::<f32x16<S>>, partial, totals).norm;
+    }
+    norm
+}

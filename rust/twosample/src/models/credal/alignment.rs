@@ -1,0 +1,141 @@
+//! The closest points of two convex hulls, from the inner products of their corners.
+//!
+//! The differences `a_i - b_j` span one polytope, whose point nearest the origin is the answer.
+//! Wolfe's algorithm (*Finding the nearest point in a polytope*, 1976) finds it in finitely many
+//! steps. It keeps an affinely independent set of corners, so repeated or dependent ones do no harm.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+
+use crate::Result;
+use crate::error::ensure;
+use crate::linalg::{inverse_cholesky, is_semidefinite_on_differences};
+
+/// The mixtures of two sets of sources that lie closest together.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Alignment {
+    /// The weights of the first set's sources: not negative, and summing to 1.
+    pub weights_a: Vec<f64>,
+    /// Those of the second set's.
+    pub weights_b: Vec<f64>,
+    /// The squared distance between the two mixtures.
+    pub objective: f64,
+    /// The duality gap: no other weights lower `objective` by more than this.
+    pub gap: f64,
+}
+
+/// Minimises `‖Σ λ_i P_i - Σ η_j Q_j‖²` over both simplices.
+///
+/// `products` holds the inner products of all the sources, of which the first `count_a` are the
+/// `P_i`. For distributions these are the means of a kernel over each pair of samples. Sources may
+/// repeat or be linearly dependent; the weights are then one solution of many.
+///
+/// # Errors
+/// If a set is empty, or `products` is not square, finite, symmetric and semidefinite on differences.
+///
+/// ```
+/// use twosample::ndarray::array;
+///
+/// // The point (1, 1), and the segment from (0, 0) to (4, 0).
+/// let points = array![[1.0, 1.0], [0.0, 0.0], [4.0, 0.0]];
+/// let found = twosample::align(points.dot(&points.t()).view(), 1)?;
+/// assert!((found.weights_b[1] - 0.25).abs() < 1e-12 && (found.objective - 1.0).abs() < 1e-12);
+/// # Ok::<(), twosample::Error>(())
+/// ```
+pub fn align(products: ArrayView2<f64>, count_a: usize) -> Result<Alignment> {
+    let count = products.nrows();
+    ensure!(products.is_square(), InvalidData, "products must be square, not {:?}", products.dim());
+    ensure!(
+        (1..count).contains(&count_a),
+        InvalidData,
+        "each set needs a source, but the first has {count_a} of {count}"
+    );
+    ensure!(count <= 1000, TooLarge, "{count} sources are past the limit of 1000 for an alignment");
+    ensure!(products.iter().all(|x| x.is_finite()), InvalidData, "products must be finite");
+    ensure!(
+        is_semidefinite_on_differences(products),
+        InvalidData,
+        "products must be symmetric and positive semidefinite"
+    );
+    Ok(closest(products, count_a))
+}
+
+/// A corner `a_i - b_j` of the polytope, as the indices of its two sources.
+type Corner = (usize, usize);
+
+pub(super) fn closest(products: ArrayView2<f64>, count_a: usize) -> Alignment {
+    let count = products.nrows();
+    // Moving the origin to a source changes no difference, and removes what all have in common.
+    let p = Array2::from_shape_fn((count, count), |(s, t)| {
+        (products[(s, t)] - products[(s, 0)]) - (products[(0, t)] - products[(0, 0)])
+    });
+    let scale = p.diag().fold(f64::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
+    let p = p / scale;
+    let between = |(i, j): Corner, (k, l): Corner| p[(i, k)] - p[(i, l)] - p[(j, k)] + p[(j, l)];
+
+    let (mut corners, mut shares) = (vec![(0, count_a)], vec![1.0]);
+    let mut best: Option<Alignment> = None;
+    loop {
+        let mut signed = Array1::<f64>::zeros(count);
+        for (&(i, j), share) in corners.iter().zip(&shares) {
+            signed[i] += share;
+            signed[j] -= share;
+        }
+        let slopes = p.dot(&signed);
+        let by_slope = |a: &usize, b: &usize| slopes[*a].total_cmp(&slopes[*b]);
+        let next = (
+            (0..count_a).min_by(by_slope).unwrap_or(0),
+            (count_a..count).max_by(by_slope).unwrap_or(count_a),
+        );
+        let objective = signed.dot(&slopes).max(0.0);
+        let gap = (2.0 * (objective - slopes[next.0] + slopes[next.1])).clamp(0.0, objective);
+        let mut weights_a = signed.abs().to_vec();
+        let found = Alignment {
+            weights_b: weights_a.split_off(count_a),
+            weights_a,
+            objective: objective * scale,
+            gap: gap * scale,
+        };
+        // In exact arithmetic each round descends, so one that does not has met rounding error.
+        if let Some(best) = best.filter(|best| best.objective <= found.objective) {
+            return best;
+        }
+        if gap <= 1e-15 || corners.contains(&next) {
+            return found;
+        }
+        best = Some(found);
+        corners.push(next);
+        shares.push(0.0);
+        while !descend(&mut corners, &mut shares, between) {}
+    }
+}
+
+/// Moves towards the point nearest the origin in the corners' affine hull. Returns whether it got
+/// there; if not, it stopped on a face and dropped the corner opposite.
+fn descend(
+    corners: &mut Vec<Corner>,
+    shares: &mut Vec<f64>,
+    between: impl Fn(Corner, Corner) -> f64,
+) -> bool {
+    // Adding 1 makes the matrix definite, and the ridge keeps it so for nearly dependent corners.
+    let system = Array2::from_shape_fn((corners.len(), corners.len()), |(a, b)| {
+        between(corners[a], corners[b]) + 1.0 + 1e-14 * f64::from(a == b)
+    });
+    let Some(root) = inverse_cholesky(system.view()) else { return true };
+    let target = root.t().dot(&root.sum_axis(Axis(1)));
+    let target = &target / target.sum();
+    let blocked = (0..shares.len())
+        .filter(|&k| target[k] < 0.0)
+        .map(|k| (shares[k] / (shares[k] - target[k]), k));
+    let blocked = blocked.min_by(|a, b| a.0.total_cmp(&b.0));
+    let step = blocked.map_or(1.0, |(step, _)| step);
+    shares
+        .iter_mut()
+        .zip(target)
+        .for_each(|(share, target)| *share = (*share + step * (target - *share)).max(0.0));
+    if let Some((_, dropped)) = blocked {
+        corners.swap_remove(dropped);
+        shares.swap_remove(dropped);
+    }
+    blocked.is_none()
+}

@@ -1,0 +1,43 @@
+//! A set of distributions, each known through a sample.
+
+use ndarray::ArrayView2;
+
+/// The convex hull of a few distributions: every mixture of its sources.
+#[derive(Clone, Debug)]
+pub struct CredalSet<'a> {
+    pub(super) sources: Vec<(String, ArrayView2<'a, f64>)>,
+    pub(super) is_sample: bool,
+}
+
+impl<'a> CredalSet<'a> {
+    /// Sources named by their index. Each has one row per observation, and at least four rows.
+    pub fn new(sources: impl IntoIterator<Item = ArrayView2<'a, f64>>) -> Self {
+        Self::named(sources.into_iter().enumerate())
+    }
+
+    /// Sources with the names that errors and printed results use.
+    pub fn named<N: ToString>(sources: impl IntoIterator<Item = (N, ArrayView2<'a, f64>)>) -> Self {
+        Self {
+            sources: sources.into_iter().map(|(name, rows)| (name.to_string(), rows)).collect(),
+            is_sample: false,
+        }
+    }
+
+    /// One sample, to be tested for being a mixture of the other side's sources.
+    pub fn sample(rows: ArrayView2<'a, f64>) -> Self {
+        Self { is_sample: true, ..Self::new([rows]) }
+    }
+
+    pub(super) fn views(&self) -> impl Iterator<Item = (&str, ArrayView2<'_, f64>)> {
+        self.sources.iter().map(|(name, rows)| (name.as_str(), rows.view()))
+    }
+
+    /// What an error calls each source of this set, which is argument `side`.
+    pub(super) fn titles(&self, side: &str) -> Vec<String> {
+        let title = |(name, _): &(String, _)| match self.is_sample {
+            true => format!("the sample ({side})"),
+            false => format!("source {name} of {side}"),
+        };
+        self.sources.iter().map(title).collect()
+    }
+}
