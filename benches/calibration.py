@@ -2,7 +2,7 @@
 
 import twosample as ts
 from harness import main, row, table
-from problems import credal, processes, regression
+from problems import credal, processes, regression, samples
 from scipy.stats import binomtest
 from simulation import rejections
 
@@ -20,6 +20,13 @@ def rates(title, problems, runs, methods=None):
             name,
             *(share(rejections(problem, runs, **options), runs) for options in methods.values()),
         )
+
+
+def two_samples():
+    """samples"""
+    median = {"kernels": ts.kernels.Gaussian("median"), "n_resamples": 999}
+    rates("True null", samples.NULLS, 2000, {"default": {}, "median Gaussian": median})
+    rates("False null", samples.ALTERNATIVES, 1000, {"default": {}, "median Gaussian": median})
 
 
 def curves():
@@ -50,4 +57,4 @@ def credal_sets():
 
 
 if __name__ == "__main__":
-    main(curves, point_processes, credal_sets)
+    main(two_samples, curves, point_processes, credal_sets)

@@ -55,6 +55,24 @@ def one_kernel():
         row(f"{n1:,} + {n2:,}", columns, duration(base), duration(ours), *ratios)
 
 
+def default():
+    """the default call, 3,999 resamples; speed-ups over the float32 BLAS baseline with 16 kernels"""
+    table("rows", "d", "baseline", "Python", "speed-up", "Cauchy data", "1 thread", "AVX2", "Rust")
+    for n1, n2, columns in SHAPES:
+        x, y = samples(n1, n2, columns)
+        heavy = np.split(np.random.default_rng(0).standard_cauchy((n1 + n2, columns)), [n1])
+        call = partial(ts.compare, x, y, rng=0)
+        base, ours, *others = seconds(
+            partial(baseline.permutation_test, x, y, 3999, 16),
+            call,
+            partial(ts.compare, *heavy, rng=0),
+            partial(call, workers=1),
+            held_to("avx2", call),
+        )
+        ratios = [ratio(base, time) for time in (ours, *others, rust_seconds("default", x, y))]
+        row(f"{n1:,} + {n2:,}", columns, duration(base), duration(ours), *ratios)
+
+
 def peers():
     """one kernel, 999 resamples; how many times longer each package takes"""
     import dcor
@@ -173,4 +191,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    main(one_kernel, peers, regression, processes, credal, memory)
+    main(one_kernel, default, peers, regression, processes, credal, memory)

@@ -42,3 +42,4 @@ pub use ndarray;
 pub use options::{Hypothesis, Method, Options, Resamples};
 pub use result::{Component, KernelResult, Mixtures, Scaling, TestResult};
 pub use simd::SimdLevel;
+

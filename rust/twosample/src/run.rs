@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
@@ -28,6 +28,7 @@ const UNITS_PER_STEP: u64 = 1 << 40;
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 /// The work, in processor cycles, that pays for waking one more thread.
 const CYCLES_PER_THREAD: f64 = 400_000.0;
+const STAY_AWAKE: Duration = Duration::from_millis(15);
 const MOST_THREADS: usize = 512;
 
 struct State<'a> {
@@ -39,7 +40,8 @@ struct State<'a> {
     workers: OnceLock<usize>,
     /// Locked for the length of a parallel loop, so that loops nested in it run in sequence.
     pool: Mutex<Option<ThreadPool>>,
-    failed: AtomicBool,
+    alive: Arc<()>,
+failed: AtomicBool,
     done: AtomicU64,
     reported_at_millis: AtomicU64,
 }
@@ -72,7 +74,8 @@ impl<'a> Run<'a> {
             start: Instant::now(),
             workers: OnceLock::new(),
             pool: Mutex::new(None),
-            failed: AtomicBool::new(false),
+            alive: Arc::new(()),
+failed: AtomicBool::new(false),
             done: AtomicU64::new(0),
             reported_at_millis: AtomicU64::new(0),
         };
@@ -196,13 +199,10 @@ impl<'a> Run<'a> {
         };
         let pool = match &mut *pool {
             Some(pool) if pool.current_num_threads() >= helpers => pool,
-            slot => {
-                let pool = ThreadPoolBuilder::new().num_threads(helpers).build();
-                slot.insert(pool.map_err(|error| Error::System(error.to_string()))?)
-            }
-        };
+            slot => slot.insert(self.start_helpers(helpers)?),
+};
 
-        let next = AtomicUsize::new(0);
+let next = AtomicUsize::new(0);
         let claim = || Some(next.fetch_add(1, Relaxed)).filter(|&index| index < count);
         let (sender, receiver) = mpsc::channel();
         pool.in_place_scope(|scope| {
@@ -225,7 +225,11 @@ impl<'a> Run<'a> {
                     let (index, output) = match receiver.try_recv().ok().ok_or_else(claim) {
                         Ok(message) => message,
                         Err(Some(index)) => (index, perform(&mut scratch, index)),
-                        Err(None) => match receiver.recv_timeout(REPORT_EVERY) {
+                        Err(None) if self.state.start.elapsed() < STAY_AWAKE => {
+thread::yield_now();
+continue;
+}
+Err(None) => match receiver.recv_timeout(REPORT_EVERY) {
                             Ok(message) => message,
                             Err(RecvTimeoutError::Timeout) => {
                                 self.check()?;
@@ -245,6 +249,21 @@ impl<'a> Run<'a> {
             };
             work().inspect_err(|_| self.state.failed.store(true, Relaxed))
         })
+    }
+
+    /// Waking a sleeping thread takes as long as a whole loop of a small call. So helpers poll for
+    /// work during their first few milliseconds, or until the call ends.
+    fn start_helpers(self, count: usize) -> Result<ThreadPool> {
+        let pool = ThreadPoolBuilder::new().num_threads(count).build();
+        let pool = pool.map_err(|error| Error::System(error.to_string()))?;
+        let (call, until) = (Arc::downgrade(&self.state.alive), Instant::now() + STAY_AWAKE);
+        pool.spawn_broadcast(move |_| {
+            while call.strong_count() > 0 && Instant::now() < until {
+                rayon::yield_now();
+                thread::yield_now();
+            }
+        });
+        Ok(pool)
     }
 
     fn threads_for(self, count: usize, cycles: f64) -> usize {

@@ -4,7 +4,7 @@
 //! that kernel's weight, the resample scores `R = min_m p_m / π_m`. It is rejected at level `u`
 //! exactly when `R ≤ u`. Every decision here comes from comparing scores, so none can disagree.
 
-use super::ranking::{self, Masses, Place};
+use super::ranking::{self, Masses, Top};
 use crate::Result;
 use crate::engine::Forms;
 use crate::run::Run;
@@ -49,18 +49,21 @@ pub(crate) fn decide(
     let observed = (0..table.len()).map(|m| score(m, tails[m])).fold(f64::INFINITY, f64::min);
 
     // Past a share of alpha, one kernel alone rejects too much. So only the top of each matters.
-    let cycles = (table.len() * resamples * 20) as f64;
+    let cycles = (table.len() * resamples * 16) as f64;
     let tops = run.part(0.0).map(table.len(), cycles, |m| {
-        Ok(ranking::top(&table[m], masses, total * alpha.max(observed * weights[m]) * SLACK))
+        let (shallow, within) = (|tail| tail <= total * alpha * SLACK, |tail| score(m, tail) <= observed * SLACK);
+Ok(ranking::top(&table[m], masses, shallow, within))
     })?;
-    let mut scores = vec![f64::INFINITY; resamples];
+    let (mut scores, mut as_extreme) = (vec![f64::INFINITY; resamples], vec![false; resamples]);
     for (m, top) in tops.iter().enumerate() {
-        for place in top {
+        let (forms, cut) = (&table[m], top.cut);
+as_extreme.iter_mut().zip(&forms.values).for_each(|(is, value)| *is |= value - forms.tolerance > cut);
+for place in &top.places {
             scores[place.resample] = scores[place.resample].min(score(m, place.tail));
         }
     }
     let rejected = |u: f64| share(masses.sum(scores.iter().map(|&score| score <= u * SLACK)));
-    let pvalue = rejected(observed);
+    let pvalue = share(masses.sum(as_extreme.into_iter()));
 
     // Bisect over the steps of the rejected share. Their supremum itself would reject too much.
     let mut steps: Vec<f64> = scores.iter().copied().filter(|score| score.is_finite()).collect();
@@ -68,16 +71,14 @@ pub(crate) fn decide(
     let allowed = steps.partition_point(|&u| rejected(u) <= alpha);
     let u_alpha = steps[..allowed].last().map_or(alpha, |step| step.max(alpha));
 
-    let verdict = |(m, top): (usize, &Vec<Place>)| {
-        let first_kept = |u: f64| {
-            let kept = top.partition_point(|place| score(m, place.tail) <= u * SLACK);
-            top[kept.min(top.len() - 1)].value
-        };
-        Verdict {
+    let verdict = |(m, Top { places, cut }): (usize, &Top)| {
+        let kept = places.partition_point(|place| score(m, place.tail) <= u_alpha * SLACK);
+let critical_value = places[kept.min(places.len() - 1)].value;
+Verdict {
             pvalue: share(tails[m]),
-            critical_value: first_kept(u_alpha),
+            critical_value,
             reject: pvalue <= alpha && score(m, tails[m]) <= u_alpha * SLACK,
-            cuts: [table[m].values[0], first_kept(observed), first_kept(u_alpha)],
+            cuts: [table[m].values[0], *cut, critical_value],
         }
     };
     let leaders = (0..table.len()).filter(|&m| score(m, tails[m]) <= observed * SLACK);

@@ -35,14 +35,42 @@ pub(super) struct Place {
     pub tail: f64,
 }
 
-/// The resamples from the largest statistic down, as far as the first whose tail exceeds `depth`.
-pub(super) fn top(forms: &Forms, masses: Masses, depth: f64) -> Vec<Place> {
-    let values = &forms.values;
-    let count = if masses.0.is_none() { depth as usize + 1 } else { values.len() };
-    let mut keys: Vec<i64> = values.iter().map(|&value| descending_key(value)).collect();
-    let (_, &mut last, _) = keys.select_nth_unstable(count.min(values.len() - 1));
-    let last = from_descending_key(last);
+/// The top of a null distribution, and a cut further down it.
+pub(super) struct Top {
+    /// From the largest statistic down, as far as the first whose tail is not `shallow`.
+    pub places: Vec<Place>,
+    /// The statistics whose tail is `within` are those above this one, and not tied with it.
+    pub cut: f64,
+}
 
+/// Both conditions hold for small tails and fail for large ones. Where all resamples count alike,
+/// selection finds both cuts, and only the `shallow` resamples are sorted.
+pub(super) fn top(forms: &Forms, masses: Masses, shallow: impl Fn(f64) -> bool, within: impl Fn(f64) -> bool) -> Top {
+    if masses.0.is_some() {
+        let places = places(forms, masses, f64::NEG_INFINITY);
+        let cut = first_beyond(&places, masses, within);
+        return Top { places, cut };
+    }
+    let mut keys: Vec<i64> = forms.values.iter().map(|&value| descending_key(value)).collect();
+    let longest_tail = |holds: &dyn Fn(f64) -> bool| {
+        let steps = (0..=keys.len().ilog2()).rev().map(|power| 1 << power);
+        steps.fold(0, |tail, step| if tail + step <= keys.len() && holds((tail + step) as f64) { tail + step } else { tail })
+    };
+    let ranks = [longest_tail(&shallow), longest_tail(&within)];
+    // After the deeper selection, the other need only look above it.
+    let (mut found, mut above) = ([f64::NEG_INFINITY; 2], &mut keys[..]);
+    for which in if ranks[0] > ranks[1] { [0, 1] } else { [1, 0] } {
+        if ranks[which] < above.len() {
+            found[which] = from_descending_key(*above.select_nth_unstable(ranks[which]).1);
+            above = &mut above[..=ranks[which]];
+        }
+    }
+    Top { places: places(forms, masses, found[0]), cut: found[1] }
+}
+
+/// The resamples whose statistic is `last` or more, from the largest down.
+fn places(forms: &Forms, masses: Masses, last: f64) -> Vec<Place> {
+    let values = &forms.values;
     let near_top = values.iter().zip(0..).filter(|&(&value, _)| value >= last - forms.tolerance);
     let mut sorted: Vec<(i64, usize)> =
         near_top.map(|(&value, b)| (descending_key(value), b)).collect();
@@ -70,4 +98,14 @@ fn from_descending_key(key: i64) -> f64 {
 /// Turns sign and magnitude into two's complement, and back.
 fn flip(bits: i64) -> i64 {
     bits ^ ((bits >> 63) as u64 >> 1) as i64
+}
+
+/// The value at which the mass from the top down first fails to be `within`.
+fn first_beyond(places: &[Place], masses: Masses, within: impl Fn(f64) -> bool) -> f64 {
+    let mut above = 0.0;
+    let beyond = places.iter().find(|place| {
+        above += masses.of(place.resample);
+        !within(above)
+    });
+    beyond.map_or(f64::NEG_INFINITY, |place| place.value)
 }

@@ -26,6 +26,10 @@ pub(crate) enum Metric {
     WeightedSquared(Vec<f64>),
     /// `Σ |w d|`
     WeightedManhattan(Vec<f64>),
+    /// `Σ min(|d|, cap)²`, under which any two codes of categories are `cap` apart
+    CappedSquared(Vec<f64>),
+    /// `Σ min(|d|, cap)`
+    CappedManhattan(Vec<f64>),
     /// `∏ (1 - (w d)²)₊`
     Parabola(Vec<f64>),
     /// `∏ (1 - |w d|)₊`
@@ -59,6 +63,13 @@ macro_rules! with_step {
             }
             Metric::WeightedManhattan(w) => {
                 case!(0.0, |sum, x, y, k| (x - y).abs().mul_add(w[k], sum))
+            }
+            Metric::CappedSquared(caps) => case!(0.0, |sum, x, y, k| {
+                let gap = (x - y).abs().min(caps[k]);
+                gap.mul_add(gap, sum)
+            }),
+            Metric::CappedManhattan(caps) => {
+                case!(0.0, |sum, x, y, k| sum + (x - y).abs().min(caps[k]))
             }
             Metric::Parabola(w) => case!(1.0, |product, x, y, k| {
                 let u = (x - y) * w[k];

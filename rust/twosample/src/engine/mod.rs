@@ -6,7 +6,10 @@ mod features;
 mod metric;
 mod pairwise;
 mod profile;
-mod quantiles;
+mod binned;
+mod bits;
+mod columns;
+mod median;
 mod real;
 mod sources;
 mod subset_sums;
@@ -20,13 +23,17 @@ pub(crate) use features::{Cells, Dense};
 pub(crate) use metric::Metric;
 pub(crate) use pairwise::{Pairwise, Tiles};
 pub(crate) use profile::Profile;
-pub(crate) use quantiles::positive_quantiles;
+pub(crate) use median::positive_median;
+pub(crate) use binned::{Binned, GRID_SIZE};
 pub(crate) use real::real_forms;
 pub(crate) use sources::{Fluctuations, Sources};
 pub(crate) use tile::{Block, Tile, TileSource};
 pub(crate) use units::Pooling;
 
+use std::sync::Arc;
+
 use crate::Result;
+use crate::pool::Partition;
 use crate::marks::Marks;
 use crate::run::Run;
 
@@ -35,6 +42,10 @@ pub(crate) enum Evaluator<'a> {
     Pairwise(Pairwise<'a>),
     Dense(Dense<'a>),
     Cells(Cells),
+    /// One kernel of a grid, all of which stand together and in order.
+    Binned(Arc<Binned>, usize),
+    /// Not a kernel, but the largest of these columns' own statistics. The sides keep their sizes.
+    Columns(Vec<Partition>),
 }
 
 /// The arithmetic in which pairwise kernels are summed. They are always evaluated in float64.
@@ -52,11 +63,13 @@ pub(crate) struct Forms {
     pub tolerance: f64,
     /// A bound on how far a value lies from its float64 one. The first value is always float64.
     pub error: f64,
+/// For a maximum over columns, each column's observed value.
+pub parts: Vec<f64>,
 }
 
 impl Forms {
     pub fn exact(values: Vec<f64>, tolerance: f64) -> Self {
-        Self { values, tolerance, error: 0.0 }
+        Self { values, tolerance, error: 0.0, parts: Vec::new() }
     }
 }
 
@@ -69,18 +82,31 @@ pub(crate) fn table(
     run: Run,
 ) -> Result<Vec<Forms>> {
     let pairwise = pairwise_among(kernels);
-    // Beside a pairwise kernel, the others take no time.
-    let each = run.part(if pairwise.is_empty() { 1.0 / kernels.len() as f64 } else { 0.0 });
-    let mut tiled = match pairwise.len() {
-        0 => Vec::new().into_iter(),
-        _ => pairwise::forms(&pairwise, pooling, marks, precision, run)?.into_iter(),
+    // The pairwise kernels are one job, each grid is one, and so is each other kernel.
+    let alone = |kernel: &&&Evaluator| !matches!(kernel, Evaluator::Pairwise(_) | Evaluator::Binned(_, 1..));
+    let jobs: Vec<_> = kernels.iter().filter(alone).collect();
+    // Progress goes to the jobs that visit pairs, if there are any, as the others take no time.
+    let visits = pairwise.len() + jobs.iter().filter(|job| matches!(job, Evaluator::Binned(..))).count();
+    let heavy = run.part(1.0 / visits.max(1) as f64);
+    let light = run.part(f64::from(visits == 0) / kernels.len() as f64);
+
+    let tiled = match pairwise.len() {
+        0 => Vec::new(),
+        count => pairwise::forms(&pairwise, pooling, marks, precision, heavy.part(count as f64))?,
     };
-    let forms = |kernel: &&Evaluator| match kernel {
-        Evaluator::Pairwise(_) => Ok(tiled.next().expect("one row for each pairwise kernel")),
-        Evaluator::Dense(features) => features.forms(pooling, marks, each),
-        Evaluator::Cells(cells) => cells.forms(pooling, marks, each),
-    };
-    kernels.iter().map(forms).collect()
+    // Small jobs run side by side, and large ones in turn, each on all the threads.
+    let (rows, resamples) = (marks.labels.rows(), marks.labels.resamples());
+    let cycles = if rows * resamples <= 1 << 20 && visits > 0 { (visits * resamples * 200) as f64 } else { 0.0 };
+    let others = run.part(0.0).map(jobs.len(), cycles, |job| match jobs[job] {
+        Evaluator::Binned(grid, _) => grid.forms(marks, heavy),
+        Evaluator::Dense(features) => Ok(vec![features.forms(pooling, marks, light)?]),
+        Evaluator::Cells(cells) => Ok(vec![cells.forms(pooling, marks, light)?]),
+        Evaluator::Columns(columns) => Ok(vec![columns::forms(columns, &marks.labels, light)?]),
+        Evaluator::Pairwise(_) => unreachable!("pairwise kernels are summed together"),
+    })?;
+    let (mut tiled, mut others) = (tiled.into_iter(), others.into_iter().flatten());
+    let next = |kernel: &&Evaluator| if matches!(kernel, Evaluator::Pairwise(_)) { tiled.next() } else { others.next() };
+    Ok(kernels.iter().filter_map(next).collect())
 }
 
 fn pairwise_among<'k, 'a>(kernels: &[&'k Evaluator<'a>]) -> Vec<&'k Pairwise<'a>> {

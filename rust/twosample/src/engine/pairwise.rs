@@ -152,8 +152,7 @@ pub(super) fn forms(
         Forms {
             values,
             tolerance: marks.tolerance(2.0 * summary.magnitude, summary.largest),
-            error,
-        }
+            error, parts: Vec::new() }
     };
     Ok(totals.into_iter().map(finish).collect())
 }

@@ -5,8 +5,8 @@ use std::f64::consts::LOG2_E;
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::Tile;
-use crate::pool::Lanes;
+use super::{Block, Tile};
+use crate::pool::{Lanes, TILE};
 
 /// A function of a metric's value `v`.
 #[derive(Clone, Copy)]
@@ -34,8 +34,16 @@ impl Profile {
         dispatch!(level, simd => self.map_tile(simd, source, target));
     }
 
-    #[simd]
-    fn map_tile<S: Simd>(self, simd: S, source: &Tile, target: &mut Tile) {
+    /// The profile of each of the values, of which there may be as many as a tile holds.
+    pub fn at(self, values: &[f64], level: Level) -> Vec<f64> {
+        let (mut source, mut target) = (Tile::new(), Tile::new());
+        source.move_to(&Block { rows: 0..values.len().div_ceil(TILE), columns: 0..values.len().min(TILE), triangular: false });
+        source.set(|line, column| values.get(line * TILE + column).copied().unwrap_or(0.0));
+        self.apply(&source, &mut target, level);
+        (0..source.block.rows.len()).flat_map(|line| target.line(line)).take(values.len()).copied().collect()
+    }
+
+    #[simd] fn map_tile<S: Simd>(self, simd: S, source: &Tile, target: &mut Tile) {
         macro_rules! each {
             (|$v:ident| $value:expr) => {
                 for line in 0..source.block.rows.len() {

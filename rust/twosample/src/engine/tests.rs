@@ -76,22 +76,20 @@ proptest! {
     }
 
     #[test]
-    fn quantiles_match_a_full_sort(rows in 2usize..500, columns in 1usize..4, shape in 0..SHAPES.len(), seed: u64) {
+    fn the_median_matches_a_full_sort(rows in 2usize..500, columns in 1usize..4, shape in 0..SHAPES.len(), seed: u64) {
         let z = data(rows, columns, seed, SHAPES[shape]);
         let pairs = (0..rows).flat_map(|i| (0..i).map(move |j| (i, j)));
         let mut sorted: Vec<f64> = pairs.map(|(i, j)| squared_distance(&z, i, j)).filter(|&d| d > 0.0).collect();
         sorted.sort_by(f64::total_cmp);
-        let shares = [0.0, 0.01, 0.5, 1.0];
+        
         for level in SimdLevel::available() {
             let found = Run::start(&Options::default().simd(level), |run| {
                 let points = pooled(&z, run)?;
-positive_quantiles(&Distances::new(&points, &points, Metric::SquaredEuclidean), &shares, run)
+positive_median(&Distances::new(&points, &points, Metric::SquaredEuclidean), run)
             })?;
             prop_assert_eq!(found.is_none(), sorted.is_empty());
-            for (([low, high], _), share) in found.into_iter().flatten().zip(shares) {
-                let position = share * (sorted.len() - 1) as f64;
-                prop_assert!((low / sorted[position.floor() as usize] - 1.0).abs() < 1e-14);
-                prop_assert!((high / sorted[position.ceil() as usize] - 1.0).abs() < 1e-14);
+            for (found, rank) in found.into_iter().flatten().zip([sorted.len().saturating_sub(1) / 2, sorted.len() / 2]) {
+                prop_assert!((found / sorted[rank] - 1.0).abs() < 1e-14);
             }
         }
     }

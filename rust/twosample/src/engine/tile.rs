@@ -61,7 +61,7 @@ impl Block {
     /// The number of wanted entries.
     pub fn len(&self) -> usize {
         let (height, width) = (self.rows.len(), self.columns.len());
-        if self.triangular { height * (height - 1) / 2 } else { height * width }
+        if self.triangular { height * height.saturating_sub(1) / 2 } else { height * width }
     }
 }
 

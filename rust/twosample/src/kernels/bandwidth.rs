@@ -1,62 +1,46 @@
-//! Bandwidths chosen from the distances between pooled rows.
+//! Lengths between pooled rows, and the median bandwidth.
 
 use super::Formulas;
 
-use crate::engine::{Metric, positive_quantiles};
+use crate::engine::{Metric, positive_median};
 use crate::error::ensure;
 use crate::pool::Points;
 use crate::run::Run;
-use crate::{Bandwidth, Kernel, Result};
+use crate::{Kernel, Result};
 
-/// The number of bandwidths in a [`Bandwidth::Grid`].
-pub(crate) const GRID_SIZE: usize = 8;
+/// The metric in which a kernel measures its bandwidth.
+pub(super) struct Ruler {
+    pub metric: Metric,
+    /// The length of one unit of a squared metric.
+    unit: Option<f64>,
+}
 
-/// The kernels that `kernel` stands for once its bandwidth is a number.
-pub(super) fn resolve(kernel: &Kernel, formulas: &mut Formulas, run: Run) -> Result<Vec<Kernel>> {
-    let bandwidths = match kernel.bandwidth() {
-        Some(Bandwidth::Median) => distance_quantiles(kernel, formulas, &[0.5], run)?,
-        Some(Bandwidth::Grid) => {
-            let ends = distance_quantiles(kernel, formulas, &[0.01, 0.95], run)?;
-            grid(kernel, formulas.points().columns(), [ends[0], ends[1]])
+impl Ruler {
+    pub fn new(kernel: &Kernel, points: &Points) -> Self {
+        if matches!(kernel, Kernel::Laplace(_)) {
+            return Self { metric: Metric::Manhattan, unit: None };
         }
-        _ => return Ok(vec![kernel.clone()]),
-    };
-    ensure!(
-        bandwidths.iter().all(|bandwidth| bandwidth.is_normal()),
-        InvalidData,
-        "the distances between rows are outside the range of float64; rescale the data"
-    );
-    Ok(bandwidths.into_iter().map(|bandwidth| kernel.with_bandwidth(bandwidth.into())).collect())
+        let (metric, unit) = squared_metric(points);
+        Self { metric, unit: Some(unit) }
+    }
+
+    pub fn length(&self, value: f64) -> f64 {
+        self.unit.map_or(value, |unit| value.sqrt() * unit)
+    }
 }
 
-/// Geometric steps between the 1% and the 95% quantile of the distances, widened where the kernel
-/// or the dimension calls for it.
-fn grid(kernel: &Kernel, columns: usize, [low, high]: [f64; 2]) -> Vec<f64> {
-    // In high dimension even the nearest rows are far apart, and a narrower kernel still sees them.
-    let low = if columns > 2 { low / 4.0 } else { low };
-    let high = if matches!(kernel, Kernel::Laplace(_)) { 2.0 * high } else { high };
-    let step = (high.ln() - low.ln()).max(4f64.ln()) / (GRID_SIZE - 1) as f64;
-    (0..GRID_SIZE).rev().map(|k| high * (-step * k as f64).exp()).collect()
+/// The kernel with a bandwidth that came from the data.
+pub(super) fn with(kernel: &Kernel, bandwidth: f64) -> Result<Kernel> {
+    ensure!(bandwidth.is_normal(), InvalidData, "the distances between rows are outside the range of float64; rescale the data");
+    Ok(kernel.with_bandwidth(bandwidth.into()))
 }
 
-/// Quantiles of the positive distances, interpolated linearly. If all rows are equal, any
-/// bandwidth does as well as another, and each quantile is 1.
-fn distance_quantiles(
-    kernel: &Kernel,
-    formulas: &mut Formulas,
-    shares: &[f64],
-    run: Run,
-) -> Result<Vec<f64>> {
-    let manhattan = matches!(kernel, Kernel::Laplace(_));
-    let (squared, unit) = squared_metric(formulas.points());
-    let metric = if manhattan { Metric::Manhattan } else { squared };
-    let length = |value: f64| if manhattan { value } else { value.sqrt() * unit };
-    let quantiles = positive_quantiles(&formulas.distances(metric, true), shares, run)?;
-    let interpolate = |([low, high], weight): ([f64; 2], f64)| {
-        length(low) + weight * (length(high) - length(low))
-    };
-    Ok(quantiles
-        .map_or(vec![1.0; shares.len()], |found| found.into_iter().map(interpolate).collect()))
+/// The kernel at the exact median of the positive distances. If all rows are equal, any bandwidth
+/// does as well as another, and it is 1.
+pub(super) fn at_median(kernel: &Kernel, formulas: &mut Formulas, run: Run) -> Result<Kernel> {
+    let ruler = Ruler::new(kernel, formulas.points());
+    let middle = positive_median(&formulas.distances(ruler.metric.clone(), true), run)?;
+    with(kernel, middle.map_or(1.0, |[low, high]| ruler.length(low) / 2.0 + ruler.length(high) / 2.0))
 }
 
 /// The squared Euclidean metric, in a unit at which typical squares neither overflow nor vanish.

@@ -118,6 +118,10 @@ pub enum Kernel {
     Custom(CustomKernel),
     /// Stands in results for a matrix given to [`compare_gram`](crate::compare_gram).
     Precomputed,
+    /// Stands in results for the default family's test of the column that differs most.
+    WorstColumn,
+    /// Stands in results for the default family's test of how far rows lie from the centre.
+    Radius,
 }
 
 type Function = dyn Fn(ArrayView2<f64>, ArrayView2<f64>) -> std::result::Result<Array2<f64>, CallbackError>

@@ -39,7 +39,9 @@ impl Display for Kernel {
             Self::Haar { level, .. } => write!(f, "Haar(level={level})"),
             Self::Fourier { order, .. } => write!(f, "Fourier(order={order})"),
             Self::Custom(custom) => f.write_str(custom.name()),
-            Self::Precomputed => f.write_str("Precomputed()"),
+            Self::WorstColumn => f.write_str("WorstColumn()"),
+Self::Radius => f.write_str("Radius()"),
+Self::Precomputed => f.write_str("Precomputed()"),
         }
     }
 }

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use super::bandwidth::{self, GRID_SIZE};
+use super::bandwidth;
+use super::grid::Grid;
 use super::formula::Formulas;
 use super::projection;
 use crate::decision::normalise_weights;
-use crate::engine::{Dense, Evaluator, Pooling};
+use crate::engine::{Dense, Evaluator, GRID_SIZE, Pooling};
 use crate::error::ensure;
+use crate::marks::Marks;
 use crate::pool::{Points, scaling};
 use crate::run::Run;
 use crate::{Bandwidth, Domain, Kernel, Options, Result, Scaling, limits};
@@ -70,11 +72,13 @@ pub(crate) struct Space<'a> {
     /// Whether adding `f(x) + f(y)` to a kernel leaves the statistic as it is, as for the MMD.
     pub shift_free: bool,
     pub pooling: &'a Pooling,
+/// Whether the marks are two-valued, random and on single rows, so that grids may be binned.
+pub counted: bool,
 }
 
 impl<'a> Space<'a> {
     pub fn raw(points: Arc<Points>, pooling: &'a Pooling) -> Self {
-        Self { points, scaling: Scaling::Raw, window: None, shift_free: false, pooling }
+        Self { points, scaling: Scaling::Raw, window: None, shift_free: false, pooling, counted: false }
     }
 
     /// The same rows with `transform` applied to each column.
@@ -82,16 +86,21 @@ impl<'a> Space<'a> {
         let points = scaling::transformed(&self.points, run, |_, values| transform(values))?;
         Ok(Self { points: Arc::new(points), scaling, window: None, ..*self })
     }
-    /// The kernels that `kernel` stands for, with every bandwidth and domain a number.
-    pub fn resolve(
-        &self,
-        kernel: &Kernel,
-        formulas: &mut Formulas,
-        run: Run,
-    ) -> Result<Vec<Kernel>> {
+    /// The same rows, for a test with these marks.
+    pub fn under(self, marks: &Marks) -> Self {
+        // Below some rows, setting up the bins takes longer than they save.
+        let counted = !marks.enumerated && self.pooling.is_plain() && self.points.len() >= 24;
+        Self { counted, ..self }
+    }
+
+    /// The kernel with its median bandwidth or its domain as numbers.
+    pub fn resolve(&self, kernel: &Kernel, formulas: &mut Formulas, run: Run) -> Result<Kernel> {
         let mut kernel = kernel.clone();
         projection::resolve(&mut kernel, &self.points, self.window)?;
-        bandwidth::resolve(&kernel, formulas, run)
+        match kernel.bandwidth() {
+            Some(Bandwidth::Median) => bandwidth::at_median(&kernel, formulas, run),
+            _ => Ok(kernel),
+        }
     }
 
     pub fn members(&self, request: &Request, run: Run) -> Result<Vec<Member<'static>>> {
@@ -101,15 +110,25 @@ impl<'a> Space<'a> {
             if kernel.bandwidth().is_some() {
                 check_pairwise_rows(self.points.len())?;
             }
-            let resolved =
-                self.resolve(kernel, &mut formulas, run.part(1.0 / request.0.len() as f64))?;
-            let weight = weight / resolved.len() as f64;
-            for kernel in resolved {
+            let found = if kernel.bandwidth() == Some(&Bandwidth::Grid) {
+                self.grid(kernel, &mut formulas, run)?
+            } else {
+                let kernel = self.resolve(kernel, &mut formulas, run.part(1.0 / request.0.len() as f64))?;
                 let evaluator = self.evaluator(&kernel, &mut formulas, run)?;
-                members.push(Member { kernel, scaling: self.scaling, weight, evaluator });
-            }
+                vec![(kernel, evaluator)]
+            };
+            let (scaling, weight) = (self.scaling, weight / found.len() as f64);
+            members.extend(found.into_iter().map(|(kernel, evaluator)| Member { kernel, scaling, weight, evaluator }));
         }
         Ok(members)
+    }
+
+    fn grid(&self, kernel: &Kernel, formulas: &mut Formulas, run: Run) -> Result<Vec<(Kernel, Evaluator<'static>)>> {
+        let grid = Grid::new(kernel, &self.points, run)?;
+        let pairwise = grid.kernels.iter().map(|kernel| formulas.pairwise(kernel, run)).collect::<Result<Vec<_>>>()?;
+        let binned = self.counted.then(|| grid.binned(&pairwise, formulas, run)).flatten().map(Arc::new);
+        let evaluator = |(index, pairwise)| binned.clone().map_or(Evaluator::Pairwise(pairwise), |grid| Evaluator::Binned(grid, index));
+        Ok(grid.kernels.into_iter().zip(pairwise.into_iter().enumerate().map(evaluator)).collect())
     }
 
     fn evaluator(

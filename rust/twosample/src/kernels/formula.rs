@@ -68,7 +68,7 @@ impl Formulas {
                 let source = Callback::new(custom, &self.rows, &self.columns);
                 return Ok(Pairwise { source: Arc::new(source), profile: Profile::IDENTITY });
             }
-            Kernel::Precomputed => {
+            Kernel::Precomputed | Kernel::WorstColumn | Kernel::Radius => {
                 return Err(Error::InvalidOption(format!(
                     "{kernel} only names a kernel in results"
                 )));
@@ -83,6 +83,11 @@ impl Formulas {
 
     /// The metric on these points. `revisited` says that a test will pass over it more than once.
     pub fn distances(&mut self, metric: Metric, revisited: bool) -> Arc<Distances> {
+        let metric = match (metric, self.rows.caps()) {
+            (Metric::SquaredEuclidean, Some(caps)) => Metric::CappedSquared(caps.to_vec()),
+            (Metric::Manhattan, Some(caps)) => Metric::CappedManhattan(caps.to_vec()),
+            (metric, _) => metric,
+        };
         let shared = self.last.take().filter(|last| last.metric == metric);
         let build = || {
             let distances = Distances::new(&self.rows, &self.columns, metric);

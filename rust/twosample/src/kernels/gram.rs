@@ -60,7 +60,7 @@ pub fn gram(
         let mut pooled = Formulas::new(&points, &points);
         let pooling = Pooling::default();
         let space = Space::raw(points, &pooling);
-        let kernel = space.resolve(kernel, &mut pooled, run.part(0.0))?.remove(0);
+        let kernel = space.resolve(kernel, &mut pooled, run.part(0.0))?;
         let pairwise = Formulas::new(&rows, &columns).pairwise(&kernel, run)?;
 
         let mut matrix = vec![0.0; height * width];

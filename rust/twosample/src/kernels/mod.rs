@@ -2,7 +2,9 @@
 
 mod bandwidth;
 mod custom;
+mod defaults;
 mod definition;
+mod grid;
 mod display;
 mod family;
 mod formula;
@@ -12,6 +14,7 @@ mod projection;
 
 pub(crate) use custom::Submatrix;
 pub(crate) use definition::check_box;
+pub(crate) use defaults::{DEFAULT_KERNELS, default_members};
 pub use definition::{Bandwidth, CustomKernel, Density, Domain, Kernel};
 pub(crate) use family::{Member, Request, Space, check_pairwise_rows};
 pub(crate) use formula::Formulas;

@@ -38,7 +38,7 @@ impl Labels {
         let width = rows.div_ceil(64);
         run.part(0.0).fold(
             (resamples - 1).div_ceil(BATCH),
-            (resamples * (100 + rows / 2)) as f64,
+            (resamples * (200 + rows / 2)) as f64,
             || (),
             |(), batch| {
                 let mut rng = run.rng(batch);

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use ndarray::{ArrayView2, s};
 
-use super::{SET_UP, samples};
+use super::SET_UP;
 use crate::engine::Pooling;
 use crate::error::ensure;
-use crate::kernels::{Member, Request, Space, check_box};
+use crate::kernels::{self, Member, Request, Space, check_box};
 use crate::marks::{Labels, Marks, permutation, relabel};
-use crate::pool::{check_finite, pool, scaling};
+use crate::pool::{check_finite, encoding::encode, pool, scaling};
 use crate::result::{Design, Model};
 use crate::run::Run;
 use crate::{Bandwidth, Domain, Hypothesis, Kernel, Method, Options, Result, Scaling, TestResult};
@@ -161,7 +161,7 @@ pub fn compare_processes(
     let proportional = hypothesis == Hypothesis::Proportionality;
     let kernels = request
         .as_ref()
-        .map_or(if proportional { samples::DEFAULT_KERNELS } else { 9 }, Request::len);
+        .map_or(if proportional { kernels::DEFAULT_KERNELS } else { 9 }, Request::len);
     Run::start(options, |run| {
         let points =
             Arc::new(pool(&[(NAMES[0], a.points.view()), (NAMES[1], b.points.view())], run)?);
@@ -187,11 +187,10 @@ pub fn compare_processes(
         let space = Space {
             window: Some(&a.window),
             shift_free: proportional,
-            ..Space::raw(points, &pooling)
-        };
+            ..Space::raw(points, &pooling) }.under(&marks);
         let members = match request {
             Some(request) => space.members(&request, run.part(SET_UP))?,
-            None if proportional => samples::default_members(&space, run.part(SET_UP))?,
+            None if proportional => kernels::default_members(&space, encode(&space.points, &[], sizes[0], run)?, run.part(SET_UP))?,
             None => default_members(&space, run.part(SET_UP))?,
         };
         super::test(Design { model, sizes, hypothesis, method }, members, &pooling, &marks, run)

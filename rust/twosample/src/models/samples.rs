@@ -6,12 +6,12 @@ use ndarray::ArrayView2;
 
 use super::SET_UP;
 use crate::engine::Pooling;
-use crate::kernels::{Member, Request, Space, check_pairwise_rows};
+use crate::kernels::{DEFAULT_KERNELS, default_members, Request, Space, check_pairwise_rows};
 use crate::marks::permutation;
-use crate::pool::{FIRST, Points, SECOND, pool, require_rows, scaling};
+use crate::pool::{FIRST, Points, SECOND, pool, require_rows, encoding::encode};
 use crate::result::{Design, Model};
 use crate::run::Run;
-use crate::{Bandwidth, Hypothesis, Kernel, Method, Options, Result, Scaling, TestResult};
+use crate::{Hypothesis, Method, Options, Result, TestResult};
 
 /// Tests whether the rows of `x` and the rows of `y` come from the same distribution.
 ///
@@ -64,24 +64,13 @@ pub(super) fn test(
     let marks =
         permutation::marks(design.sizes, request.map_or(DEFAULT_KERNELS, Request::len), run)?;
     let pooling = Pooling::default();
-    let space = Space { shift_free: true, ..Space::raw(points, &pooling) };
+    let space = Space { shift_free: true, ..Space::raw(points, &pooling) }.under(&marks);
     let members = match request {
         Some(request) => space.members(request, run.part(SET_UP))?,
-        None => default_members(&space, run.part(SET_UP))?,
+        None => {
+            check_pairwise_rows(space.points.len())?;
+            default_members(&space, encode(&space.points, &[], design.sizes[0], run)?, run.part(SET_UP))?
+        }
     };
     super::test(design, members, &pooling, &marks, run)
-}
-
-pub(super) const DEFAULT_KERNELS: usize = 16;
-
-/// A grid of Gaussian kernels on standardised columns, and one of Laplace kernels on ranks.
-pub(super) fn default_members(space: &Space, run: Run) -> Result<Vec<Member<'static>>> {
-    check_pairwise_rows(space.points.len())?;
-    let grid = |kernel, scaling, transform: fn(&mut [f64])| {
-        space.scaled(scaling, transform, run)?.members(&Request(vec![(kernel, 0.5)]), run.part(0.5))
-    };
-    let mut members =
-        grid(Kernel::Gaussian(Bandwidth::Grid), Scaling::Standardised, scaling::standardise)?;
-    members.extend(grid(Kernel::Laplace(Bandwidth::Grid), Scaling::Ranks, scaling::rank)?);
-    Ok(members)
 }

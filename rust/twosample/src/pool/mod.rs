@@ -3,10 +3,14 @@
 //! Nothing here sees a label. That is the first rule behind an exact level: whatever is chosen
 //! from the data is a symmetric function of the pooled rows.
 
+pub(crate) mod encoding;
+mod partition;
 mod points;
 pub(crate) mod scaling;
 
 use ndarray::ArrayView2;
+pub(crate) use encoding::Encoded;
+pub(crate) use partition::{Partition, Term};
 pub(crate) use points::{LANES, Lanes, Points, TILE};
 
 use crate::error::ensure;

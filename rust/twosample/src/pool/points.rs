@@ -21,8 +21,9 @@ pub(crate) struct Lanes(pub [f64; LANES]);
 /// Rows in panels of [`LANES`], each stored column by column and followed by its rows' squared norms.
 pub(crate) struct Points {
     panels: Vec<Lanes>,
-    len: usize,
-    columns: usize,
+    len: usize, columns: usize,
+/// For each column, the most that two rows can differ by in it. Finite for codes of categories.
+caps: Option<Vec<f64>>,
 }
 
 impl Points {
@@ -62,7 +63,28 @@ impl Points {
 
     /// The given rows, in the given order.
     pub fn select(&self, rows: &[usize], run: Run) -> Result<Self> {
-        Self::from_fn(rows.len(), self.columns, run, |row, column| self.get(rows[row], column))
+        let points = Self::from_fn(rows.len(), self.columns, run, |row, column| self.get(rows[row], column))?;
+        Ok(Self { caps: self.caps.clone(), ..points })
+    }
+
+    /// With no columns at all, every row is the origin of a line.
+    pub fn from_columns(len: usize, columns: &[&[f64]], run: Run) -> Result<Self> {
+        Self::build(len, columns.len().max(1), run, |rows, panel| {
+            for (lanes, column) in panel.iter_mut().zip(columns) {
+                match column[rows.clone()].first_chunk() {
+                    Some(&whole) => lanes.0 = whole,
+                    None => lanes.0[..rows.len()].copy_from_slice(&column[rows.clone()]),
+                }
+            }
+        })
+    }
+
+    pub fn capped(self, caps: Vec<f64>) -> Self {
+        Self { caps: caps.iter().any(|cap| cap.is_finite()).then_some(caps), ..self }
+    }
+
+    pub fn caps(&self) -> Option<&[f64]> {
+        self.caps.as_deref()
     }
 
     fn build(
@@ -84,7 +106,7 @@ impl Points {
             }
             Ok(())
         })?;
-        Ok(Self { panels, len, columns })
+        Ok(Self { panels, len, columns, caps: None })
     }
 
     pub fn len(&self) -> usize {
@@ -106,8 +128,11 @@ impl Points {
         self.panel(row)[column].0[row % LANES]
     }
 
+    /// Codes of categories have no size, and are left out.
     pub fn squared_norms(&self) -> Vec<f64> {
-        self.column(self.columns)
+        let Some(caps) = &self.caps else { return self.column(self.columns) };
+        let numbers = || (0..self.columns).filter(|&column| caps[column].is_infinite());
+        (0..self.len).map(|row| numbers().map(|column| self.get(row, column).powi(2)).sum()).collect()
     }
 
     pub fn column(&self, column: usize) -> Vec<f64> {

@@ -10,18 +10,24 @@ pub(crate) fn range(values: &[f64]) -> (f64, f64) {
     values.iter().fold(start, |(low, high), &value| (low.min(value), high.max(value)))
 }
 
-/// Rescales to mean 0 and variance 1. A constant column becomes 0.
+/// How far apart standardising may put the ends of a column of few values.
+pub(crate) const WIDEST: f64 = 4.0;
+
+/// Rescales to mean 0 and variance 1. A constant column, and any NaN, becomes 0.
 pub(crate) fn standardise(values: &mut [f64]) {
     // Mapping to [0, 1] first keeps the squares in range and removes a large offset exactly.
     let (low, high) = range(values);
     let half = if (high - low).is_finite() { 1.0 } else { 0.5 };
     let width = if high > low { high * half - low * half } else { 1.0 };
+    let present = values.iter().filter(|value| !value.is_nan()).count().max(1) as f64;
     values.iter_mut().for_each(|value| *value = (*value * half - low * half) / width);
-    let count = values.len() as f64;
-    let mean = values.iter().sum::<f64>() / count;
-    let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count;
-    let scale = if variance > 0.0 { variance.sqrt().recip() } else { 0.0 };
-    values.iter_mut().for_each(|value| *value = (*value - mean) * scale);
+    let mean = values.iter().map(|value| value.max(0.0)).sum::<f64>() / present;
+    values.iter_mut().for_each(|value| *value = if value.is_nan() { 0.0 } else { *value - mean });
+    let mut values = ndarray::aview_mut1(values);
+    let variance = values.dot(&values) / present;
+    // A value that is rare in a column that is otherwise constant would dwarf all other columns.
+    let usual = values.iter().filter(|&&value| value == -mean).count();
+    values *= if variance > 0.0 { variance.sqrt().recip().min(if 2 * usual > values.len() { WIDEST } else { f64::INFINITY }) } else { 0.0 };
 }
 
 /// Replaces values by their ranks as a share of their number. Equal values share their mean rank.
@@ -58,5 +64,5 @@ pub(crate) fn transformed(
         transform(column, &mut values);
         Ok(values)
     })?;
-    Points::from_fn(points.len(), columns.len(), run, |row, column| columns[column][row])
+    Points::from_columns(points.len(), &columns.iter().map(Vec::as_slice).collect::<Vec<_>>(), run)
 }

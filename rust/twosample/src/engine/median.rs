@@ -1,7 +1,7 @@
-//! Exact quantiles of the positive distances between rows, without holding them all.
+//! The exact median of the positive distances between rows, without holding them all.
 //!
-//! A sample of pairs brackets each quantile. One pass over all pairs then counts those below each
-//! bracket and keeps those inside it (Floyd and Rivest's selection). The sample sets only the cost.
+//! A sample of pairs brackets it. One pass over all pairs then counts those below the bracket and
+//! keeps those inside (Floyd and Rivest's selection). The sample sets only the cost.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;
@@ -15,33 +15,18 @@ use crate::run::Run;
 /// With fewer pairs than this, or on wide rows, keeping them all is quicker than sampling.
 const FEW_PAIRS: usize = 20_000;
 
-/// The two neighbouring values between which a quantile lies, and the weight of the second.
-type Neighbours = ([f64; 2], f64);
-
-/// The quantile at each share, or `None` if no value is positive.
-pub(crate) fn positive_quantiles(
-    distances: &Distances,
-    shares: &[f64],
-    run: Run,
-) -> Result<Option<Vec<Neighbours>>> {
+/// The two middle positive values, which are one if their number is odd; or `None` if there are none.
+pub(crate) fn positive_median(distances: &Distances, run: Run) -> Result<Option<[f64; 2]>> {
     let sample = sample(distances, run)?;
     // A bracket of four standard errors almost always holds; each miss quadruples it.
     let mut errors = 4.0;
     loop {
-        let mut brackets: Vec<_> =
-            shares.iter().map(|&q| Bracket::around(&sample, q, errors)).collect();
-        let positive = survey(distances, &mut brackets, run)?;
-        if positive == 0 {
+        let mut found = survey(distances, &Bracket::around_median(&sample, errors), run)?;
+        if found.positive == 0 {
             return Ok(None);
         }
-        let found = brackets.iter_mut().zip(shares).map(|(bracket, share)| {
-            let position = share * (positive - 1) as f64;
-            let [below, above] =
-                [position.floor(), position.ceil()].map(|rank| bracket.select(rank as usize));
-            Some(([below?, above?], position.fract()))
-        });
-        if let Some(quantiles) = found.collect() {
-            return Ok(Some(quantiles));
+        if let [Some(low), Some(high)] = [(found.positive - 1) / 2, found.positive / 2].map(|rank| found.select(rank)) {
+            return Ok(Some([low, high]));
         }
         errors *= 4.0;
     }
@@ -73,20 +58,19 @@ fn sample(distances: &Distances, run: Run) -> Result<Vec<f64>> {
 /// A range of positive values, with what a pass found below, at and between its ends.
 #[derive(Clone, Default)]
 struct Bracket {
-    ends: [f64; 2],
-    below: usize,
+    ends: [f64; 2], positive: usize, below: usize,
     /// Values equal to an end are only counted, since discrete data may have billions.
     at_ends: [usize; 2],
     between: Vec<f64>,
 }
 
 impl Bracket {
-    fn around(sample: &[f64], share: f64, errors: f64) -> Self {
+    fn around_median(sample: &[f64], errors: f64) -> Self {
         let size = sample.len() as f64;
-        let margin = errors * (1.0 + (size * share * (1.0 - share)).sqrt());
+        let margin = errors * (1.0 + size.sqrt() / 2.0);
         let at = |position: f64| sample.get(position as usize).copied().filter(|_| position >= 0.0);
-        let low = at(share * size - margin).unwrap_or(0f64.next_up());
-        Self { ends: [low, at(share * size + margin).unwrap_or(f64::INFINITY)], ..Self::default() }
+        let low = at(size / 2.0 - margin).unwrap_or(0f64.next_up());
+        Self { ends: [low, at(size / 2.0 + margin).unwrap_or(f64::INFINITY)], ..Self::default() }
     }
 
     /// The positive value of this rank, if it lies in the bracket.
@@ -100,9 +84,9 @@ impl Bracket {
         }
     }
 
-    /// Takes in a tile that is padded with zeros, and returns its number of positive values.
+    /// Takes in a tile that is padded with zeros.
     #[simd]
-    fn add<S: Simd>(&mut self, simd: S, tile: &Tile) -> usize {
+    fn add<S: Simd>(&mut self, simd: S, tile: &Tile) {
         let [low, high] = self.ends;
         let (mut positive, mut reaching) = (0, 0);
         for line in 0..tile.block.rows.len() {
@@ -122,15 +106,12 @@ impl Bracket {
                 }
             }
         }
-        self.below += positive - reaching;
-        positive
-    }
+        self.below += positive - reaching; self.positive += positive; }
 }
 
-/// Fills the brackets from every pair, and returns the number of positive values.
-fn survey(distances: &Distances, brackets: &mut [Bracket], run: Run) -> Result<usize> {
-    let (rows, empty) = (distances.rows.len(), brackets.to_vec());
-    let mut positive = 0;
+/// Fills an empty bracket from every pair.
+fn survey(distances: &Distances, empty: &Bracket, run: Run) -> Result<Bracket> {
+    let (rows, mut whole) = (distances.rows.len(), empty.clone());
     run.fold(
         Block::count(rows),
         (distances.cycles() + 2.0) * (rows * rows / 2) as f64,
@@ -139,20 +120,16 @@ fn survey(distances: &Distances, brackets: &mut [Bracket], run: Run) -> Result<u
             tile.move_to(&Block::nth(index, rows));
             distances.fill(tile, run)?;
             tile.pad(0.0);
-            let (mut found, mut positive) = (empty.clone(), 0);
-            for bracket in &mut found {
-                positive = dispatch!(run.level(), simd => bracket.add(simd, tile));
-            }
-            Ok((found, positive))
+            let mut found = empty.clone();
+            dispatch!(run.level(), simd => found.add(simd, tile));
+            Ok(found)
         },
-        |_, (found, count)| {
-            positive += count;
-            for (bracket, found) in brackets.iter_mut().zip(found) {
-                bracket.below += found.below;
-                bracket.at_ends = [0, 1].map(|end| bracket.at_ends[end] + found.at_ends[end]);
-                bracket.between.extend(found.between);
-            }
+        |_, found| {
+            whole.positive += found.positive;
+            whole.below += found.below;
+            whole.at_ends = [0, 1].map(|end| whole.at_ends[end] + found.at_ends[end]);
+            whole.between.extend(found.between);
         },
     )?;
-    Ok(positive)
+    Ok(whole)
 }

@@ -1,0 +1,165 @@
+//! Where to cut the distances, so that a grid of kernels hardly notices the rounding.
+//!
+//! Under permutation, a statistic's variance is that of its doubly centred kernel. A sample of pairs
+//! estimates it for each kernel, and the cuts then follow the rule for a least-squares quantiser:
+//! their density goes as the cube root of probability × squared slope.
+
+use fearless_simd::Level;
+
+use super::GRID_SIZE;
+use crate::engine::{Profile, Tile};
+use crate::pool::TILE;
+
+/// The rounding's variance, as a share of the statistic's, that each kernel is designed for. A share
+/// of 0.002 would bring the correlation with the unrounded statistic down to 0.999.
+const ROUNDING: f64 = 0.0004;
+const MOST_BINS: f64 = 2000.0;
+/// Kernel values are whole multiples of `peak / LEVELS`, so that all their sums are exact.
+pub(super) const LEVELS: f64 = (1 << 23) as f64;
+
+pub(super) struct Bins {
+    keys: Keys,
+    bin_of_key: Vec<u16>,
+    /// Each kernel's value in each bin.
+    pub levels: Vec<[u32; GRID_SIZE]>,
+    /// Each kernel's value at distance 0.
+    pub peaks: [f64; GRID_SIZE],
+}
+
+/// A fine, nearly logarithmic scale of distances: the leading bits of their floats.
+#[derive(Clone, Copy)]
+struct Keys {
+    low: f64,
+    high: f64,
+    shift: u32,
+}
+
+impl Keys {
+    #[inline(always)]
+    fn of(self, distance: f64) -> u16 {
+        let above = if distance > self.low { distance } else { self.low };
+        let within = if above < self.high { above } else { self.high };
+        ((within.to_bits() - self.low.to_bits()) >> self.shift) as u16
+    }
+
+    fn start(self, key: usize) -> f64 {
+        f64::from_bits(self.low.to_bits() + ((key as u64) << self.shift))
+    }
+}
+
+impl Bins {
+    /// `sample` is a triangular tile of distances, and `sorted` its entries. Returns `None` if the
+    /// kernels would need too many bins.
+    pub fn new(profiles: &[Profile; GRID_SIZE], sample: &Tile, sorted: &[f64], level: Level) -> Option<Self> {
+        let peaks = profiles.map(|profile| profile.at(&[0.0], level)[0]);
+        let heights = |distances: &[f64]| -> [Vec<f64>; GRID_SIZE] {
+            std::array::from_fn(|m| profiles[m].at(distances, level).iter().map(|k| k / peaks[m]).collect())
+        };
+        let keys = keys(sorted, heights)?;
+
+        // Knots at even steps of the key, and through the sample, most closely in its two tails.
+        let last = usize::from(keys.of(keys.high));
+        let through = (0..=96).map(|k| (0.5 - 0.5 * (f64::from(k) / 96.0 * std::f64::consts::PI).cos()) * (sorted.len() - 1) as f64);
+        let mut knots: Vec<usize> = through.map(|rank| usize::from(keys.of(sorted[rank as usize])) + 1).collect();
+        knots.extend((0..=96).map(|k| k * (last + 1) / 96));
+        knots.sort_unstable();
+        knots.dedup();
+        let below = |key: usize| sorted.partition_point(|&distance| usize::from(keys.of(distance)) < key);
+
+        let at_knots = heights(&knots.iter().map(|&key| keys.start(key)).collect::<Vec<_>>());
+        let variances: [f64; GRID_SIZE] = std::array::from_fn(|m| centred_variance(profiles[m], peaks[m], sample, level));
+        // A sample of all the pairs leaves less to guard against.
+let whole = sample.block.rows.len() < TILE;
+let rounding = if whole { 2.5 * ROUNDING } else { ROUNDING };
+// Cut into n bins, stretch k adds `errors[k][m] / n²` to kernel m's share of rounding.
+        let below_knots: Vec<usize> = knots.iter().map(|&key| below(key)).collect();
+        let errors = (0..knots.len() - 1).map(|k| {
+            // A stretch that the sample missed may still hold pairs: among the far ones, all those
+            // of an outlier. Close ones would make most of a narrow kernel's variance themselves.
+            let seen = below_knots[k + 1] - below_knots[k];
+            let missed = if !whole && 2 * below_knots[k] > sorted.len() { 4.0 } else { 0.1 };
+            let chance = (seen as f64 + missed) / sorted.len() as f64;
+            std::array::from_fn(|m| {
+                let own = if seen == 0 { chance * at_knots[m][k].powi(2) } else { 0.0 };
+                chance * (at_knots[m][k] - at_knots[m][k + 1]).powi(2) / 12.0 / (variances[m] + own + 1e-14)
+            })
+        });
+        let errors: Vec<[f64; GRID_SIZE]> = errors.collect();
+        let needs: Vec<f64> = errors.iter().map(|errors| errors.iter().sum::<f64>().cbrt()).collect();
+        let share = |m: usize| errors.iter().zip(&needs).map(|(errors, need)| errors[m] / (need * need + 1e-300)).sum();
+        let density = ((0..GRID_SIZE).map(share).fold(0.0, f64::max) / rounding).sqrt();
+        if !(0.0..MOST_BINS).contains(&(needs.iter().sum::<f64>() * density)) {
+            return None;
+        }
+
+        let (mut cuts, mut owed) = (vec![0], 1.0);
+        for (ends, need) in knots.windows(2).zip(needs) {
+            while owed < need * density {
+                cuts.push(ends[0] + (owed / (need * density) * (ends[1] - ends[0]) as f64).round() as usize);
+                owed += 1.0;
+            }
+            owed -= need * density;
+        }
+        // Discrete data pile up at a few distances, and each pile gets a bin to itself.
+        let piles = sorted.chunk_by(|a, b| *b <= a * (1.0 + 1e-12)).filter(|pile| pile.len() > 1 + sorted.len() / 1024);
+        cuts.extend(piles.map(|pile| usize::from(keys.of(pile[0]))).flat_map(|key| [key, key + 1]));
+        cuts.push(last + 1);
+        cuts.sort_unstable();
+        cuts.dedup();
+
+        let (mut bin_of_key, mut centres) = (Vec::with_capacity(last + 1), Vec::new());
+        for (ends, bin) in cuts.windows(2).zip(0..) {
+            bin_of_key.resize(ends[1], bin);
+            
+            let inside = &sorted[below(ends[0])..below(ends[1])];
+            centres.push(match inside.len() {
+                0 => keys.start((ends[0] + ends[1]) / 2),
+1..4 if !whole => keys.start((ends[0] + ends[1]) / 2),
+                count => inside.iter().sum::<f64>() / count as f64,
+            });
+        }
+        let at_centres = heights(&centres);
+        let levels = (0..centres.len()).map(|bin| std::array::from_fn(|m| (at_centres[m][bin] * LEVELS).round() as u32));
+        Some(Self { keys, bin_of_key, levels: levels.collect(), peaks })
+    }
+
+    /// Writes the bin of each distance.
+    #[inline(always)]
+    pub fn assign(&self, distances: &[f64], bins: &mut [u16]) {
+        let keys = self.keys;
+        bins.iter_mut().zip(distances).for_each(|(key, &distance)| *key = keys.of(distance));
+        bins.iter_mut().for_each(|key| *key = self.bin_of_key[usize::from(*key)]);
+    }
+}
+
+/// A scale from where the narrowest kernel starts to fall to where the widest has vanished, or
+/// `None` if it is too coarse for distances that are nearly all alike.
+fn keys(sorted: &[f64], heights: impl Fn(&[f64]) -> [Vec<f64>; GRID_SIZE]) -> Option<Keys> {
+    let positive = &sorted[sorted.partition_point(|&distance| distance <= 0.0)..];
+    // The odd factor keeps round distances off the edges of the keys.
+    let typical = positive.get(positive.len() / 2)? * std::f64::consts::FRAC_PI_4;
+    let ladder: Vec<f64> = (-48..48).map(|step| typical * 4f64.powi(step)).collect();
+    let heights = heights(&ladder);
+    let low = ladder[heights[0].iter().rposition(|&height| height > 0.999)?];
+    let high = ladder[heights[GRID_SIZE - 1].iter().position(|&height| height < 1e-5)?];
+    let keys = Keys { low, high, shift: high.to_bits().checked_sub(low.to_bits())?.checked_ilog2()?.checked_sub(15)? };
+    let [lower, upper] = [1, 3].map(|quarter| positive[quarter * positive.len() / 4]);
+    (high.is_finite() && (upper < lower * (1.0 + 1e-9) || keys.of(upper) - keys.of(lower) >= 24)).then_some(keys)
+}
+
+/// The variance of the kernel's entries once each row's and column's mean is removed.
+fn centred_variance(profile: Profile, peak: f64, sample: &Tile, level: Level) -> f64 {
+    let (mut tile, rows) = (Tile::new(), sample.block.rows.len());
+    profile.apply(sample, &mut tile, level);
+    let (mut margins, mut squares) = (ndarray::Array1::<f64>::zeros(rows), 0.0);
+    for line in 0..rows {
+        let mut entries = ndarray::aview_mut1(tile.line_mut(line));
+        entries *= peak.recip();
+        squares += 2.0 * entries.dot(&entries);
+        margins[line] += entries.sum();
+        margins.slice_mut(ndarray::s![line + 1..]).scaled_add(1.0, &entries);
+    }
+    let n = rows as f64;
+    let centred = squares - 2.0 * margins.dot(&margins) / (n - 2.0) + margins.sum().powi(2) / ((n - 1.0) * (n - 2.0));
+    (centred / (n * (n - 3.0))).max(0.0)
+}

@@ -1,0 +1,150 @@
+//! One statistic for each column, from the labels counted in its cells, and their maximum.
+
+use fearless_simd::{dispatch, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::Forms;
+use super::bits::{self, STEP};
+use crate::Result;
+use crate::marks::Labels;
+use crate::pool::Partition;
+use crate::run::Run;
+
+/// The largest standardised statistic over the columns, in each resample.
+///
+/// `statistics(column)` gives a column's own in every resample. Each is standardised by its moments
+/// over all the resamples, which treats the observed one like any other.
+fn worst_column(
+    columns: usize,
+    resamples: usize,
+    cycles: f64,
+    run: Run,
+    statistics: impl Fn(usize) -> Result<Vec<f64>> + Sync,
+) -> Result<Forms> {
+    let per_task = (columns / 8).clamp(1, 16);
+    let empty = Forms::exact(vec![f64::MIN; resamples], 1e-9);
+    let merge = |worst: &mut Forms, other: &[f64], observed: &[f64]| {
+        worst.values.iter_mut().zip(other).for_each(|(worst, &other)| *worst = if other > *worst { other } else { *worst });
+        worst.parts.extend(observed);
+    };
+    let mut worst = empty.clone();
+    run.fold(
+        columns.div_ceil(per_task),
+        cycles,
+        || (),
+        |(), task| {
+            let mut worst = empty.clone();
+            for column in (task * per_task..columns).take(per_task) {
+                let mut scores = statistics(column)?;
+                dispatch!(run.level(), simd => standardise(simd, &mut scores));
+                merge(&mut worst, &scores, &scores[..1]);
+            }
+            Ok(worst)
+        },
+        |_, some| merge(&mut worst, &some.values, &some.parts),
+    )?;
+    Ok(worst)
+}
+
+/// The third moment sets the scale, so that a column of rare values, whose statistic is seldom
+/// large but then very large, does not crowd out the others.
+#[simd]
+fn standardise<S: Simd>(_: S, values: &mut [f64]) {
+    let count = values.len() as f64;
+    let mean = ndarray::aview1(values).sum() / count;
+    let mut cubes = [0.0; 8];
+    for some in values.chunks_mut(8) {
+        for (value, cube) in some.iter_mut().zip(&mut cubes) {
+            *value -= mean;
+            *cube += value.abs().powi(3);
+        }
+    }
+    let scale = (cubes.iter().sum::<f64>() / count).cbrt();
+    let factor = if scale > 1e-6 * mean.abs() + 1e-12 { scale.recip() } else { 0.0 };
+    values.iter_mut().for_each(|value| *value *= factor);
+}
+
+/// [`worst_column`] for labels on single rows.
+pub(super) fn forms(columns: &[Partition], labels: &Labels, run: Run) -> Result<Forms> {
+    dispatch!(run.level(), simd => by_counting(simd, columns, labels, run))
+}
+
+fn by_counting<S: Simd>(simd: S, columns: &[Partition], labels: &Labels, run: Run) -> Result<Forms> {
+    let (rows, resamples) = (labels.rows(), labels.resamples());
+    let batches = resamples.div_ceil(bits::batch::<S>());
+    let by_row = run.part(0.0).map(batches, (rows * batches * 8) as f64, |batch| Ok(transposed(simd, labels, batch)))?;
+    let share = labels.count_range().0 as f64 / rows as f64;
+    let cycles = (columns.len() * (rows * batches * 2 + resamples * 12)) as f64;
+    worst_column(columns.len(), resamples, cycles, run, |column| {
+        let (partition, mut members) = (&columns[column], Vec::new());
+        let mut cells = Vec::new();
+        for cell in partition.cells() {
+            let start = members.len();
+            members.extend(cell);
+            // The row after the last has no labels.
+            members.resize(members.len().next_multiple_of(STEP), rows as u32);
+            cells.push((start..members.len(), share * cell.len() as f64));
+        }
+        let packs = bits::packs(partition.cells().map(|cell| cell.len() as u64));
+        let column = Counting { members, cells, packs, terms: partition.terms() };
+        let mut statistics = vec![0.0; batches * bits::batch::<S>()];
+for (labels, statistics) in by_row.iter().zip(statistics.chunks_exact_mut(bits::batch::<S>())) {
+            run.check()?;
+            column.write(simd, labels, statistics);
+        }
+        statistics.truncate(resamples);
+        Ok(statistics)
+    })
+}
+
+#[simd]
+fn transposed<S: Simd>(simd: S, labels: &Labels, batch: usize) -> Vec<S::u64s> {
+    let mut rows = Vec::with_capacity(labels.rows() + 65);
+    for word in 0..labels.rows().div_ceil(64) {
+        rows.extend(bits::row_labels(simd, labels, word, batch));
+    }
+    rows.push(S::u64s::splat(simd, 0));
+    rows
+}
+
+/// One column, laid out for counting.
+struct Counting {
+    members: Vec<u32>,
+    /// Where each cell's padded members lie, and how many are expected on the first side.
+    cells: Vec<(std::ops::Range<usize>, f64)>,
+    packs: Vec<bits::Pack>,
+    terms: Vec<crate::pool::Term>,
+}
+
+impl Counting {
+    /// Writes the statistic of each resample in one batch.
+    #[simd]
+    fn write<S: Simd>(&self, simd: S, labels: &[S::u64s], statistics: &mut [f64]) {
+        let zero = S::f64s::splat(simd, 0.0);
+        let (mut gaps, mut sums) = ([zero; 64], [zero; 64]);
+        for pack in &self.packs {
+            let mut matrix = [S::u64s::splat(simd, 0); 64];
+            for (cell, planes) in pack {
+                bits::count(
+                    simd,
+                    &self.members[self.cells[*cell].0.clone()],
+                    #[inline(always)]
+                    |row| labels[row as usize],
+                    &mut matrix[planes.clone()],
+                );
+            }
+            bits::transpose::<S>(&mut matrix);
+            for (cell, planes) in pack {
+                let (expected, term) = (self.cells[*cell].1, self.terms[*cell]);
+                let (field, carried) = (bits::Field::new(simd, planes), S::f64s::splat(simd, term.carried));
+                for bit in 0..64 {
+                    gaps[bit] = gaps[bit].mul_add(carried, field.read(matrix[bit]) - expected);
+                    sums[bit] = (gaps[bit] * term.weight).mul_add(gaps[bit], sums[bit]);
+                }
+            }
+        }
+        for (sums, statistics) in sums.iter().zip(statistics.chunks_exact_mut(S::f64s::LEN)) {
+            sums.store_slice(statistics);
+        }
+    }
+}

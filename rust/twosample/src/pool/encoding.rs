@@ -1,0 +1,144 @@
+//! Columns as the default kernels see them: free of units, offsets and the names of categories.
+//!
+//! NaN is a missing value. Among numbers it takes the column's mean, and an extra column marks it.
+//! Among categories it is one more category.
+
+use super::{Partition, Points, scaling};
+use crate::Result;
+use crate::run::Run;
+
+/// The gap between the codes of categories, which is beyond any cap.
+const CODE_STEP: f64 = 8.0;
+
+/// Pooled rows, encoded for each part of the default family.
+pub(crate) struct Encoded {
+    pub standardised: Points,
+    /// Ranks as shares of the rows, less 1/2.
+    pub ranks: Points,
+    /// One for each of the original columns.
+    pub partitions: Vec<Partition>,
+    /// For each of those, how far apart the sides are, from 0 to 1. This alone looks at the labels,
+    /// and it only describes.
+    pub effects: Vec<f64>,
+}
+
+/// One coordinate of the encoded rows: standardised, and as ranks.
+struct Coordinate {
+    values: [Vec<f64>; 2],
+    caps: [f64; 2],
+}
+
+struct Column {
+    coordinates: Vec<Coordinate>,
+    partition: Partition,
+    effect: f64,
+}
+
+/// Encodes `points`, of which the first `first` rows are one side.
+pub(crate) fn encode(points: &Points, categorical: &[bool], first: usize, run: Run) -> Result<Encoded> {
+    let cycles = 60.0 * (points.len() * points.columns()) as f64;
+    let columns = run.part(0.0).map(points.columns(), cycles, |column| {
+        let sorted = Sorted::new(points.column(column), first);
+        Ok(if categorical.get(column) == Some(&true) { sorted.categories() } else { sorted.numbers() })
+    })?;
+    let coordinates: Vec<_> = columns.iter().flat_map(|column| &column.coordinates).collect();
+    let build = |view: usize| {
+        let values: Vec<_> = coordinates.iter().map(|coordinate| &coordinate.values[view][..]).collect();
+        let caps = coordinates.iter().map(|coordinate| coordinate.caps[view]).collect();
+        Points::from_columns(points.len(), &values, run).map(|points| points.capped(caps))
+    };
+    let (standardised, ranks) = (build(0)?, build(1)?);
+    let (partitions, effects) = columns.into_iter().map(|column| (column.partition, column.effect)).unzip();
+    Ok(Encoded { standardised, ranks, partitions, effects })
+}
+
+/// A partition of `values`, which are numbers.
+pub(crate) fn partition(values: Vec<f64>) -> Partition {
+    Sorted::new(values, 0).numbers().partition
+}
+
+/// A column with its rows in order of value, the missing ones last.
+struct Sorted {
+    values: Vec<f64>,
+    order: Vec<(u64, u32)>,
+    first: usize,
+}
+
+/// An integer that sorts as the value does, with both zeros equal and every NaN last.
+fn sort_key(value: f64) -> u64 {
+    let bits = (value + 0.0).to_bits();
+    if value.is_nan() { u64::MAX } else { bits ^ ((bits as i64 >> 63) as u64 | 1 << 63) }
+}
+
+impl Sorted {
+    fn new(values: Vec<f64>, first: usize) -> Self {
+        let mut order: Vec<_> = values.iter().map(|&value| sort_key(value)).zip(0..).collect();
+        order.sort_unstable_by_key(|&(key, _)| key);
+        Self { values, order, first }
+    }
+
+    /// The share of the first side's rows that are among `rows`, less that of the second side's.
+    fn surplus(&self) -> impl Fn(&[(u64, u32)]) -> f64 + use<> {
+        let (first, shares) = (self.first, [-1.0 / (self.values.len() - self.first).max(1) as f64, 1.0 / self.first.max(1) as f64]);
+        move |rows| rows.iter().map(|&(_, row)| shares[usize::from((row as usize) < first)]).sum()
+    }
+
+    fn numbers(self) -> Column {
+        let (present, missing) = self.order.split_at(self.order.partition_point(|&(key, _)| key < u64::MAX));
+        let runs = present.chunk_by(|a, b| a.0 == b.0);
+        let mut sizes = Partition::ordered_sizes(runs.clone().map(<[_]>::len));
+        let ordered = sizes.len();
+        sizes.extend(Some(missing.len()).filter(|&size| size > 0));
+
+        // The effect is the Kolmogorov-Smirnov distance, with missing values at either end.
+        let (surplus, rows) = (self.surplus(), self.values.len());
+        let (mut ranks, mut below, mut gap, mut low, mut high) = (vec![0.0; rows], 0, 0.0, 0f64, 0f64);
+        for run in runs {
+            let rank = (2 * below + run.len()) as f64 / (2 * present.len()) as f64 - 0.5;
+            run.iter().for_each(|&(_, row)| ranks[row as usize] = rank);
+            below += run.len();
+            gap += surplus(run);
+            (low, high) = (low.min(gap), high.max(gap));
+        }
+        let effect = [low, high, low - gap, high - gap].into_iter().fold(0.0, |a, b| b.abs().max(a)).min(1.0);
+
+        let mut coordinates = Vec::new();
+        let mut push = |mut values: Vec<f64>, ranks| {
+            scaling::standardise(&mut values);
+            coordinates.push(Coordinate { values: [values, ranks], caps: [f64::INFINITY; 2] });
+        };
+        if !present.is_empty() && !missing.is_empty() {
+            let marks = || self.values.iter().map(|value| if value.is_nan() { 0.5 } else { 0.0 }).collect();
+            push(marks(), marks());
+        }
+        if ordered > 1 {
+            push(self.values, ranks);
+        }
+        Column { coordinates, partition: Partition { rows: self.order.iter().map(|&(_, row)| row).collect(), sizes, ordered }, effect }
+    }
+
+    /// Values that occur once say nothing by themselves, so they form one category between them.
+    /// A column of identifiers is then constant.
+    fn categories(self) -> Column {
+        let runs = || self.order.chunk_by(|a, b| a.0 == b.0);
+        let singles: Vec<_> = runs().filter(|run| run.len() == 1).map(|run| run[0]).collect();
+        let cells: Vec<_> = runs().filter(|run| run.len() > 1).chain([&singles[..]]).filter(|cell| !cell.is_empty()).collect();
+        let mut codes = vec![0.0; self.values.len()];
+        for (cell, code) in cells.iter().zip(0..) {
+            cell.iter().for_each(|&(_, row)| codes[row as usize] = CODE_STEP * f64::from(code));
+        }
+        // Two categories are then as far apart as the two values of a standardised 0/1 column.
+        let differing = 1.0 - cells.iter().map(|cell| (cell.len() as f64 / codes.len() as f64).powi(2)).sum::<f64>();
+        let caps = [(2.0 / differing).sqrt().min(scaling::WIDEST), 0.5];
+        Column {
+            coordinates: Vec::from_iter((cells.len() > 1).then(|| Coordinate { values: [codes.clone(), codes], caps })),
+            partition: Partition {
+                rows: cells.iter().flat_map(|cell| cell.iter().map(|&(_, row)| row)).collect(),
+                sizes: cells.iter().map(|cell| cell.len()).collect(),
+                ordered: 0,
+            },
+            // The total variation distance.
+            effect: (cells.iter().copied().map(self.surplus()).map(f64::abs).sum::<f64>() / 2.0).min(1.0),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! One column's rows, sorted into the cells on which its own test is computed.
+
+use std::f64::consts::PI;
+
+/// The most cells into which numbers are cut.
+const ORDERED_CELLS: usize = 16;
+
+/// Cells of rows: first those in order of value, then any that have no order.
+#[derive(Clone, Default)]
+pub(crate) struct Partition {
+    pub rows: Vec<u32>,
+    pub sizes: Vec<usize>,
+    /// How many of the cells are ordered.
+    pub ordered: usize,
+}
+
+/// One cell's part in a column's statistic, which is `Σ weight · gap²`. A cell's gap is its surplus
+/// of rows from the first side, plus `carried` times the gap of the cell before.
+#[derive(Clone, Copy)]
+pub(crate) struct Term {
+    pub carried: f64,
+    pub weight: f64,
+}
+
+impl Partition {
+    /// Cuts numbers at quantiles that crowd towards the tails. `runs` are the lengths of the runs of
+    /// equal values in order, and are never split.
+    pub fn ordered_sizes(runs: impl Iterator<Item = usize> + Clone) -> Vec<usize> {
+        let (total, distinct) = runs.clone().fold((0, 0), |(total, count), run| (total + run, count + 1));
+        let cut = |k: usize| total as f64 * (0.5 - 0.5 * (PI * k as f64 / ORDERED_CELLS as f64).cos());
+        let (mut sizes, mut below, mut passed, mut next) = (Vec::new(), 0, 0, 0.0);
+        for run in runs {
+            let middle = below as f64 + run as f64 / 2.0 + 1e-6;
+            if middle > next || distinct <= ORDERED_CELLS {
+                sizes.push(0);
+                while middle > next {
+                    passed += 1;
+                    next = cut(passed);
+                }
+            }
+            *sizes.last_mut().expect("the first run opens a cell") += run;
+            below += run;
+        }
+        sizes
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &[u32]> {
+        let mut rest = &self.rows[..];
+        self.sizes.iter().map(move |&size| rest.split_off(..size).expect("the sizes add up to the rows"))
+    }
+
+    /// Anderson and Darling's statistic over the ordered cells, plus Pearson's over the others.
+    pub fn terms(&self) -> Vec<Term> {
+        let (total, mut below) = (self.sizes.iter().sum::<usize>() as f64, 0.0);
+        let term = |(cell, &size): (usize, &usize)| {
+            below += size as f64;
+            let (covered, span) = match self.sizes.get(cell + 1) {
+                _ if cell >= self.ordered => (size as f64, if self.ordered > 0 { 0.5 } else { 1.0 - size as f64 / total }),
+                Some(&next) if cell + 1 < self.ordered => (below, (size + next) as f64 / 2.0 / total),
+                _ => (total, 0.0),
+            };
+            let variance = covered * (1.0 - covered / total);
+            Term { carried: f64::from(cell < self.ordered), weight: if variance > 0.0 { span / variance } else { 0.0 } }
+        };
+        self.sizes.iter().enumerate().map(term).collect()
+    }
+}
