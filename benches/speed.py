@@ -56,7 +56,7 @@ def one_kernel():
 
 
 def default():
-    """the default call, 3,999 resamples; speed-ups over the float32 BLAS baseline with 16 kernels"""
+    """the default call, 3,999 resamples; speed-ups over the baseline with 16 kernels"""
     table("rows", "d", "baseline", "Python", "speed-up", "Cauchy data", "1 thread", "AVX2", "Rust")
     for n1, n2, columns in SHAPES:
         x, y = samples(n1, n2, columns)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from twosample import kernels as k
 
-KERNELS = [k.Gaussian(0.5), k.Laplace(3), k.Linear(), k.Haar(1, (0, 6))]
+KERNELS = [k.Gaussian(1.5), k.Laplace(3), k.Linear(), k.Haar(1, (0, 6))]
 values = st.lists(st.integers(0, 6), min_size=2, max_size=5)
 
 

@@ -105,5 +105,5 @@ def test_an_exception_from_a_kernel_reaches_the_caller():
 
 
 def test_importing_loads_no_optional_library():
-    check = "import sys, twosample; assert not {'tqdm', 'pandas', 'matplotlib'} & set(sys.modules)"
+    check = "import sys, twosample; assert not {'tqdm', 'narwhals', 'pandas', 'matplotlib'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -62,16 +62,21 @@ def blobs(rng):
     return x + 10 * rng.integers(3, size=x.shape), y + 10 * rng.integers(3, size=y.shape)
 
 
-def digits(rng, data=cache(lambda: load_digits(return_X_y=True))):
+@cache
+def shipped(load):
+    return load(return_X_y=True)
+
+
+def digits(rng):
     """All ten digits against all but 6 and 8."""
-    images, labels = data()
+    images, labels = shipped(load_digits)
     first, rest = np.split(rng.permutation(len(images)), [100])
     return images[first], images[[row for row in rest if labels[row] not in (6, 8)][:100]]
 
 
-def tumours(rng, data=cache(lambda: load_breast_cancer(return_X_y=True))):
+def tumours(rng):
     """Benign tumours against a mix in which a quarter are malignant."""
-    rows, benign = data()
+    rows, benign = shipped(load_breast_cancer)
     harmless, malignant = (rng.permutation(rows[benign == label]) for label in (1, 0))
     return harmless[:60], np.vstack([harmless[60:105], malignant[:15]])
 

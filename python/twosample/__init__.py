@@ -8,13 +8,15 @@ True
 from twosample import kernels, methods
 from twosample._compare import compare
 from twosample._core import VERSION as __version__
-from twosample._functions import gram
+from twosample._functions import gram, mmd, witness
 from twosample._models import CredalSet, Gram, PointProcess, Regression, Sample
 from twosample._poisson import sample_poisson, sample_poisson_pieces
-from twosample._results import KernelResult, TestResult
+from twosample._results import ColumnResult, Estimate, KernelResult, TestResult
 
 __all__ = [
+    "ColumnResult",
     "CredalSet",
+    "Estimate",
     "Gram",
     "KernelResult",
     "PointProcess",
@@ -26,6 +28,8 @@ __all__ = [
     "gram",
     "kernels",
     "methods",
+    "mmd",
     "sample_poisson",
     "sample_poisson_pieces",
+    "witness",
 ]

@@ -12,8 +12,12 @@ Floats = NDArray[np.float64]
 FIRST, SECOND = "the first sample (a)", "the second sample (b)"
 
 
-def matrix(name: str, data: object) -> NDArray[Any]:
+def matrix(name: str, data: Any) -> NDArray[Any]:
     """View `data` with one row per observation, keeping its dtype and its mask."""
+    if hasattr(data, "detach"):
+        # A PyTorch tensor may track gradients, or have a dtype that NumPy lacks.
+        data = data.detach()
+        data = data.float() if str(data.dtype) == "torch.bfloat16" else data
     try:
         array = np.asanyarray(data)
     except ValueError as error:
@@ -25,6 +29,8 @@ def matrix(name: str, data: object) -> NDArray[Any]:
             f"{name} has shape {array.shape}, but must have one or two dimensions; "
             "flatten each observation with x.reshape(len(x), -1)"
         )
+    if array.dtype.kind == "V" and array.dtype.name == "bfloat16":
+        array = array.astype(np.float32)
     return array if array.ndim == 2 else array[:, None]
 
 
@@ -44,22 +50,3 @@ def floats(name: str, data: object) -> Floats:
     if hasattr(array, "mask"):
         converted = np.where(array.mask, np.nan, converted)
     return converted if converted.flags.aligned else converted.copy()
-
-
-def at_coarser_precision(a: NDArray[Any], b: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Round each side as the other was rounded, or ranks would tell 0.1 from float32(0.1)."""
-    return _rounded_like(a, b.dtype), _rounded_like(b, a.dtype)
-
-
-def _rounded_like(values: NDArray[Any], other: np.dtype[Any]) -> NDArray[Any]:
-    coarser = other.kind == "f" and other.itemsize < min(values.dtype.itemsize + 1, 8)
-    if not coarser or values.dtype == other or values.dtype.kind not in "iuf":
-        return values
-    with np.errstate(over="ignore", under="ignore"):
-        rounded = values.astype(other)
-    # A value past the coarser type's range cannot be a rounding of anything on the other side.
-    overflowed = np.isinf(rounded)
-    if overflowed.any():
-        rounded = values.astype(np.float64)
-        rounded[~overflowed] = values[~overflowed].astype(other)
-    return rounded

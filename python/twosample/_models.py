@@ -7,16 +7,37 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twosample import _arrays, _core, _scalars
+from twosample import _arrays, _columns, _core, _scalars
 
 Window: TypeAlias = tuple[float, float] | Sequence[tuple[float, float]]
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Independent observations, one to a row. A bare array means the same."""
+    """Observations, one to a row, with what you know about them. Bare data mean the same.
+
+    Attributes:
+        data: An array, or a pandas, Polars or PyArrow table.
+        groups: A label per row, or the name of a column of labels. Rows that share one, such as a
+            subject's, are not independent, and the test treats them as one unit.
+        strata: Likewise. The sides are compared only within each stratum.
+        exclude: Columns to leave out, such as keys and timestamps.
+
+    >>> import numpy as np, twosample as ts
+    >>> visits = np.repeat([1.0, 4, 2, 5, 3, 2.5, 4.5, 0, 6, 3.5], 20)  # 10 patients, 20 times each
+    >>> patient = np.repeat(range(10), 20)
+    >>> ts.compare(visits[:100], visits[100:]).reject
+    True
+    >>> a, b = (ts.Sample(visits[k], groups=patient[k]) for k in (slice(100), slice(100, 200)))
+    >>> ts.compare(a, b).reject
+    False
+    """
 
     data: Any
+    _: KW_ONLY
+    groups: Any = None
+    strata: Any = None
+    exclude: Any = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +74,8 @@ class Gram:
 class Regression:
     """Noisy observations of a curve, y = s(x) + noise, with one row of inputs x for each y.
 
-    Comparing two asks whether s is the same. The inputs and the noise may differ.
+    Comparing two asks whether s is the same. The inputs and the noise may differ. If `x` is a
+    table, `y` may name one of its columns. `groups` and `strata` are as for `Sample`.
 
     >>> import numpy as np, twosample as ts
     >>> x, noise = np.linspace(0, 1, 50), np.random.default_rng(0).normal(0, 0.1, (2, 50))
@@ -63,6 +85,9 @@ class Regression:
 
     x: Any
     y: Any
+    _: KW_ONLY
+    groups: Any = None
+    strata: Any = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +99,7 @@ class PointProcess:
         window: Where events could be seen: `(low, high)`, or one such pair per axis.
         exposure: A factor on the intensity: the days observed, say, or the population at risk.
         trials: The number of points in each trial, if made by `from_trials`.
+        axes: The names of the coordinates, if the points came as a table.
 
     >>> import twosample as ts
     >>> six, none = (ts.PointProcess(times, window=(0, 9)) for times in ([1, 2, 3, 4, 5, 6], []))
@@ -86,13 +112,15 @@ class PointProcess:
     window: Window
     exposure: float = 1.0
     trials: tuple[int, ...] | None = None
+    axes: tuple[Hashable, ...] | None = None
 
     def __post_init__(self) -> None:
         sides = _scalars.box("window", self.window)
-        points = _events("points", self.points, len(sides))
+        names, points = _events("points", self.points, len(sides), self.axes)
         flat = np.ndim(self.window) == 1
         vars(self).update(
             points=points[:, 0] if flat and points.shape[1] == 1 else points,
+            axes=names,
             window=sides[0] if flat else sides,
             exposure=_scalars.number("exposure", self.exposure),
         )
@@ -105,15 +133,19 @@ class PointProcess:
         The test then permutes whole trials, so its level holds for bursty events too.
         """
         axes = len(_scalars.box("window", window))
-        parts = [_events(f"trial {index}", trial, axes) for index, trial in enumerate(trials)]
-        for index, part in enumerate(parts):
+        names, parts = None, []
+        for index, trial in enumerate(trials):
+            names, part = _events(f"trial {index}", trial, axes, names)
+            parts.append(part)
             if part.shape[1] != axes:
                 raise ValueError(
                     f"trial {index} has {part.shape[1]} column(s), "
                     f"but the window has {axes} dimension(s)"
                 )
         points = np.concatenate([np.empty((0, axes)), *parts])
-        return cls(points, window=window, exposure=len(parts), trials=tuple(map(len, parts)))
+        return cls(
+            points, window=window, exposure=len(parts), trials=tuple(map(len, parts)), axes=names
+        )
 
     def _describe(self) -> dict[str, Any]:
         sides = _scalars.box("window", self.window)
@@ -141,6 +173,13 @@ class CredalSet:
         vars(self).update(sources=dict(named))
 
 
-def _events(name: str, points: object, axes: int) -> _arrays.Floats:
-    array = _arrays.floats(name, points)
-    return array if len(array) else np.empty((0, axes))
+def _events(
+    name: str, points: object, axes: int, names: tuple[Hashable, ...] | None
+) -> tuple[tuple[Hashable, ...] | None, _arrays.Floats]:
+    """The names of the coordinates, and the points with their columns in that order."""
+    table = _columns.read(name, points)
+    if table.named:
+        names = names or tuple(table.keys)
+        table = table.reordered(names)
+    array = table.numbers()
+    return names, array if len(array) else np.empty((0, axes))

@@ -2,12 +2,16 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from twosample import _html
 from twosample._arrays import Floats
 from twosample.kernels import Kernel, Opaque, _rebuild
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,43 @@ class KernelResult:
     reject: bool
 
 
+@dataclass(frozen=True)
+class ColumnResult:
+    """Whether one column differs by itself.
+
+    Attributes:
+        pvalue: Adjusted, so that `alpha` bounds the chance of naming any unchanged column.
+        effect: From 0 to 1: the Kolmogorov-Smirnov distance for numbers and times, and the total
+            variation distance for categories.
+    """
+
+    pvalue: float
+    effect: float
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """How much two samples differ.
+
+    Attributes:
+        statistic: The unbiased MMD², which may be negative.
+        confidence_interval: `(low, high)`. Its coverage is approximate.
+        standard_error: That of the statistic. It errs on the large side near no difference.
+        kernel: The kernel, with its bandwidth resolved.
+        scaling: The columns it saw: `"raw"` or `"standardised"`.
+    """
+
+    statistic: float
+    confidence_interval: tuple[float, float]
+    standard_error: float
+    kernel: Kernel | Opaque
+    scaling: str
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return every field as plain values that `json.dumps` takes."""
+        return dict(_plain(self))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class TestResult:
     """The outcome of a test. Print it for a summary.
@@ -53,7 +94,8 @@ class TestResult:
         enumerated: Whether every relabelling was used, the observed one among them.
         n_resamples: The number of relabellings, or of random resamples beside the observed one.
         seed: Passing it as `rng` repeats the run.
-        sizes: The number of rows, points or trials on each side.
+        sizes: The number of rows, groups, points or trials on each side.
+        columns: For samples under the default kernels, each column by name or index.
         mixture_a: For credal sets, the fitted weight of each source on the first side. With
             `parts`, those of the part that fits worst.
         mixture_b: The same for the second side.
@@ -61,6 +103,7 @@ class TestResult:
             `b`. Each has its share of `alpha`.
         source: For such a part, the source that it tests; for the whole, the one that fits worst.
         summary: The result in words.
+        outline: For curves and processes, a coarse description of both sides, for `plot`.
     """
 
     __test__ = False  # pytest would collect it by its name.
@@ -81,17 +124,33 @@ class TestResult:
     n_resamples: int
     seed: int
     sizes: tuple[int, int]
+    columns: dict[Hashable, ColumnResult] | None
     mixture_a: dict[Hashable, float] | None
     mixture_b: dict[Hashable, float] | None
     parts: "tuple[TestResult, ...] | None"
     source: str | None
     summary: str
+    outline: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
         self.null_distribution.flags.writeable = False
 
     def __repr__(self) -> str:
         return self.summary
+
+    def _repr_html_(self) -> str:
+        return _html.summary(self)
+
+    def plot(self, ax: "Axes | None" = None, *, kind: str | None = None) -> "Axes":
+        """Draw the result on matplotlib axes, new ones by default, and return them.
+
+        `kind` is `"null"` (the null distribution and the observed value), `"kernels"` (the evidence
+        by bandwidth), `"columns"`, `"curves"`, `"intensities"` or `"weights"`. The default is the
+        most telling one that this result has. Needs the `plot` extra.
+        """
+        from twosample import _plots
+
+        return _plots.draw(self, ax, kind)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, TestResult) and self.to_dict() == other.to_dict()
@@ -111,6 +170,8 @@ def from_core(values: dict[str, Any]) -> TestResult:
     for row in values["kernels"]:
         row["kernel"] = _rebuild(*row["kernel"])
     values["kernels"] = tuple(KernelResult(**row) for row in values["kernels"])
+    if values["columns"] is not None:
+        values["columns"] = {key: ColumnResult(*row) for key, row in values["columns"]}
     values["parts"] = tuple(map(from_core, values["parts"])) or None
     return TestResult(**values)
 
@@ -120,7 +181,7 @@ def _plain(value: Any) -> Any:
         name = {"name": type(value).__name__} if isinstance(value, Kernel) else {}
         return name | {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
-        return {k if type(k) in (str, int) else str(k): _plain(item) for k, item in value.items()}
+        return {str(k): _plain(item) for k, item in value.items()}
     if isinstance(value, tuple):
         return [_plain(item) for item in value]
     return value.tolist() if isinstance(value, np.ndarray) else value

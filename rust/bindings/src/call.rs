@@ -19,7 +19,8 @@ pub struct Call {
     method: Option<GivenMethod>,
     kernels: Option<Vec<Given>>,
     kernel_weights: Option<Vec<f64>>,
-    alpha: f64,
+    paired: bool,
+alpha: f64,
     n_resamples: Option<f64>,
     seed: Option<u64>,
     workers: Option<usize>,
@@ -53,9 +54,9 @@ impl GivenMethod {
 }
 
 impl Call {
-    /// Keeps a Python kernel on the calling thread, where its author expects it to run.
-    pub fn calling_back(self, kernel: &Given) -> Self {
-        Self { workers: if is_python(kernel) { Some(1) } else { self.workers }, ..self }
+    pub fn only_kernel(&self) -> PyResult<Kernel> {
+        let first = self.kernels.iter().flatten().next();
+        first.map(|given| given.0.clone()).ok_or_else(|| PyValueError::new_err("a kernel is needed"))
     }
 
     /// Runs `job` without the GIL, and stops it when a signal handler or the progress callback raises.
@@ -89,7 +90,7 @@ impl Call {
 
     fn options(self) -> PyResult<Options> {
         let mut options =
-            Options::default().alpha(self.alpha).n_resamples(match self.n_resamples {
+            Options::default().alpha(self.alpha).paired(self.paired).n_resamples(match self.n_resamples {
                 None => Resamples::Automatic,
                 Some(f64::INFINITY) => Resamples::All,
                 Some(count) => Resamples::AtMost(count as usize),
@@ -113,7 +114,8 @@ impl Call {
             options = options.workers(workers);
         }
         if let Some(kernels) = self.kernels {
-            if kernels.iter().any(is_python) {
+            // A Python kernel stays on the calling thread, where its author expects it to run.
+if kernels.iter().any(|given| matches!(given.0, Kernel::Custom(_))) {
                 options = options.workers(1);
             }
             options = options.kernels(kernels.into_iter().map(|given| given.0));
@@ -130,10 +132,6 @@ impl Call {
         }
         Ok(options)
     }
-}
-
-fn is_python(kernel: &Given) -> bool {
-    matches!(kernel.0, Kernel::Custom(_))
 }
 
 /// The one of `all` that has the given name.

@@ -5,12 +5,12 @@ mod data;
 mod kernels;
 mod results;
 
-use numpy::{IntoPyArray, PyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::call::Call;
-use crate::data::{Curve, Hull, Process, Rows};
+use crate::data::{Curve, Hull, Process, Rows, Table};
 
 type Fields<'py> = PyResult<Bound<'py, PyDict>>;
 
@@ -25,8 +25,7 @@ mod _core {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pyfunction]
-    fn compare_samples<'py>(py: Python<'py>, a: Rows, b: Rows, call: Call) -> Fields<'py> {
-        let (a, b) = (a.as_array(), b.as_array());
+    fn compare_samples<'py>(py: Python<'py>, a: Table, b: Table, call: Call) -> Fields<'py> { let (a, b) = (a.view(), b.view());
         results::test(py, call.run(py, |options| twosample::compare_samples(a, b, options))?)
     }
 
@@ -75,18 +74,26 @@ mod _core {
         py: Python<'py>,
         x: Rows,
         y: Option<Rows>,
-        kernel: kernels::Given,
         call: Call,
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let (x, y) = (x.as_array(), y.as_ref().map(Rows::as_array));
-        let matrix = call
-            .calling_back(&kernel)
-            .run(py, |options| twosample::gram(x, y, &kernel.0, options))?;
+        let (x, y, kernel) = (x.as_array(), y.as_ref().map(Rows::as_array), call.only_kernel()?);
+        let matrix = call.run(py, |options| twosample::gram(x, y, &kernel, options))?;
         Ok(matrix.into_pyarray(py))
     }
 
     #[pyfunction]
-    fn check_kernel(kernel: kernels::Given) -> PyResult<()> {
+    fn mmd<'py>(py: Python<'py>, a: Table, b: Table, call: Call) -> Fields<'py> {
+        let (a, b) = (a.view(), b.view());
+        results::estimate(py, &call.run(py, |options| twosample::mmd(a, b, options))?)
+    }
+
+    #[pyfunction]
+    fn witness<'py>(py: Python<'py>, a: Table, b: Table, points: Rows, call: Call) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (a, b, points) = (a.view(), b.view(), points.as_array());
+        Ok(call.run(py, |options| twosample::witness(a, b, points, options))?.into_pyarray(py))
+    }
+
+    #[pyfunction] fn check_kernel(kernel: kernels::Given) -> PyResult<()> {
         kernel.0.validate().map_err(call::exception)
     }
 

@@ -2,7 +2,7 @@
 
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
-use twosample::{Component, KernelResult, TestResult};
+use twosample::{Component, Estimate, KernelResult, TestResult};
 
 use crate::{Fields, kernels};
 
@@ -32,7 +32,8 @@ pub fn test(py: Python<'_>, result: TestResult) -> Fields<'_> {
                 enumerated: result.enumerated,
                 n_resamples: result.n_resamples,
                 seed: result.seed,
-                mixture_a: result.mixtures.as_ref().map(|mixtures| weights(&mixtures.a)),
+                columns: result.columns.map(|columns| columns.iter().map(|c| (c.pvalue, c.effect)).collect::<Vec<_>>()),
+mixture_a: result.mixtures.as_ref().map(|mixtures| weights(&mixtures.a)),
     mixture_b: result.mixtures.as_ref().map(|mixtures| weights(&mixtures.b)),
     parts: result.parts.into_iter().map(|part| test(py, part)).collect::<PyResult<Vec<_>>>()?,
     source: result.source,
@@ -54,4 +55,14 @@ fn kernel<'py>(py: Python<'py>, row: &KernelResult) -> Fields<'py> {
 
 fn weights(mixture: &[Component]) -> Vec<(usize, f64)> {
     mixture.iter().map(|component| (component.index, component.weight)).collect()
+}
+
+pub fn estimate<'py>(py: Python<'py>, estimate: &Estimate) -> Fields<'py> {
+    fields!(py, {
+        statistic: estimate.statistic,
+        standard_error: estimate.standard_error,
+        confidence_interval: estimate.confidence_interval,
+        kernel: kernels::describe(py, &estimate.kernel)?,
+        scaling: estimate.scaling.name(),
+    })
 }

@@ -136,7 +136,8 @@ pub struct Options {
     pub(crate) method: Option<Method>,
     pub(crate) kernels: Option<Vec<Kernel>>,
     pub(crate) kernel_weights: Option<Vec<f64>>,
-    pub(crate) alpha: f64,
+    pub(crate) paired: bool,
+pub(crate) alpha: f64,
     pub(crate) resamples: Resamples,
     pub(crate) seed: Option<u64>,
     pub(crate) workers: Option<usize>,
@@ -153,7 +154,8 @@ impl Default for Options {
             method: None,
             kernels: None,
             kernel_weights: None,
-            alpha: 0.05,
+            paired: false,
+alpha: 0.05,
             resamples: Resamples::Automatic,
             seed: None,
             workers: None,
@@ -174,6 +176,11 @@ impl Options {
     /// The method, where the data model has more than one.
     pub fn method(self, method: Method) -> Self {
         Self { method: Some(method), ..self }
+    }
+
+    /// Whether row `i` of one side goes with row `i` of the other; with groups, equal labels do.
+    pub fn paired(self, paired: bool) -> Self {
+        Self { paired, ..self }
     }
 
     /// The kernels to aggregate, in place of the model's default family.
@@ -228,6 +235,11 @@ impl Options {
     /// Hold the engine to one instruction set, for tests and benchmarks.
     pub fn simd(self, level: SimdLevel) -> Self {
         Self { simd: Some(level), ..self }
+    }
+
+    pub(crate) fn require_unpaired(&self, model: &str) -> Result<()> {
+        ensure!(!self.paired, InvalidOption, "paired applies to samples and regressions, not to {model}");
+        Ok(())
     }
 
     /// Picks the hypothesis and method from those that `model` offers, each list's default first.

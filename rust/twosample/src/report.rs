@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::result::Model;
-use crate::{Hypothesis, Method, Scaling, TestResult};
+use crate::{Hypothesis, Kernel, Method, Scaling, TestResult};
 
 /// A number to three significant digits.
 pub(crate) struct Short(pub f64);
@@ -59,11 +59,30 @@ impl TestResult {
 
     /// What `sizes` counts.
     fn units(&self) -> &'static str {
-        match self.model {
-            Model::Samples | Model::Curves | Model::CredalSets => "rows",
+        match self.model { _ if self.grouped => "groups",
+Model::Samples | Model::Curves | Model::CredalSets => "rows",
             Model::Processes => "points",
             Model::Trials => "trials",
         }
+    }
+
+    /// The columns that differ, the most significant first.
+    fn write_columns(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 8;
+        let Some(columns) = self.columns.as_ref().filter(|columns| self.reject && columns.len() > 1) else { return Ok(()) };
+        let mut moved: Vec<_> = columns.iter().filter(|column| column.pvalue <= self.alpha).collect();
+        moved.sort_by(|a, b| a.pvalue.total_cmp(&b.pvalue).then(b.effect.total_cmp(&a.effect)));
+        if moved.is_empty() {
+            return writeln!(f, "  columns    none differs by itself; the difference is spread or joint");
+        }
+        let width = moved.iter().take(SHOWN).map(|column| column.name.chars().count()).max().unwrap_or(0).min(40);
+        for (column, label) in moved.iter().take(SHOWN).zip(std::iter::once("columns").chain(std::iter::repeat(""))) {
+            writeln!(f, "  {label:9}  {:width$}  effect {:.2}  p = {}", column.name, column.effect, Short(column.pvalue))?;
+        }
+        if moved.len() > SHOWN {
+            writeln!(f, "             and {} more", Count(moved.len() - SHOWN))?;
+        }
+        Ok(())
     }
 
     /// For credal sets: the sources that fall outside, and the fitted weights.
@@ -122,13 +141,18 @@ impl Display for TestResult {
         }
 
         self.write_sources(f)?;
+self.write_columns(f)?;
         let driver = &self.kernels[self.driver];
         let columns = match driver.scaling {
             Scaling::Raw => "",
             Scaling::Standardised => " on standardised columns",
             Scaling::Ranks => " on ranks",
         };
-        write!(f, "  kernel     {}{columns}", driver.kernel)?;
+        match driver.kernel {
+Kernel::WorstColumn => write!(f, "  kernel     the column that differs most")?,
+Kernel::Radius => write!(f, "  kernel     the distance from the centre")?,
+_ => write!(f, "  kernel     {}{columns}", driver.kernel)?,
+}
         if self.kernels.len() > 1 {
             write!(f, ", the strongest of {}", self.kernels.len())?;
         }

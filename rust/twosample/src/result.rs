@@ -3,6 +3,8 @@
 use crate::decision::Decision;
 use crate::engine::Forms;
 use crate::kernels::Member;
+use crate::marks::Layout;
+use crate::pool::Schema;
 use crate::run::Run;
 use crate::{Hypothesis, Kernel, Method};
 
@@ -47,6 +49,18 @@ pub struct KernelResult {
     pub critical_value: f64,
     /// Whether it does.
     pub reject: bool,
+}
+
+/// Whether one column differs by itself.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ColumnResult {
+    /// The column's name, or its index.
+    pub name: String,
+    /// Its p-value, adjusted so that `alpha` bounds the chance of naming any unchanged column.
+    pub pvalue: f64,
+    /// From 0 to 1: the Kolmogorov-Smirnov distance for numbers, total variation for categories.
+    pub effect: f64,
 }
 
 /// One source's share of a fitted mixture.
@@ -105,9 +119,11 @@ pub struct TestResult {
     pub n_resamples: usize,
     /// The seed that repeats the run.
     pub seed: u64,
-    /// The number of rows, points or trials on each side.
+    /// The number of rows, groups, points or trials on each side.
     pub sizes: [usize; 2],
-    /// For credal sets: the fitted weights. With `parts`, those of the part that fits worst.
+    /// For samples under the default kernels: each column, in order.
+pub columns: Option<Vec<ColumnResult>>,
+/// For credal sets: the fitted weights. With `parts`, those of the part that fits worst.
     pub mixtures: Option<Mixtures>,
     /// For inclusion and equality of credal sets: one test for each source of the first set, then,
     /// for equality, of the second. Each has its share of `alpha`.
@@ -115,6 +131,7 @@ pub struct TestResult {
     /// For such a part, the source that it tests; for the whole, the source that fits worst.
     pub source: Option<String>,
     pub(crate) model: Model,
+pub(crate) grouped: bool,
 }
 
 /// The kind of data that were compared.
@@ -134,9 +151,53 @@ pub(crate) struct Design {
     pub sizes: [usize; 2],
     pub hypothesis: Hypothesis,
     pub method: Method,
+    /// Whether `sizes` count groups.
+    pub grouped: bool,
+}
+
+impl Design {
+    pub fn new(model: Model, sizes: [usize; 2], (hypothesis, method): (Hypothesis, Method)) -> Self {
+        Self { model, sizes, hypothesis, method, grouped: false }
+    }
+
+    pub fn with_layout(self, layout: &Layout) -> Self {
+        Self { sizes: layout.sizes(), grouped: layout.is_grouped(), ..self }
+    }
+}
+
+/// Each column against the law of the largest of them (Westfall and Young's single-step rule).
+fn adjusted_columns(worst: &Forms) -> Vec<ColumnResult> {
+    let mut sorted: Vec<f64> = worst.parts.iter().map(|score| score - worst.tolerance).collect();
+    sorted.sort_unstable_by(f64::total_cmp);
+    // `reaching[k]` resamples reach the score of rank k.
+    let mut reaching = vec![0usize; sorted.len() + 1];
+    worst.values.iter().for_each(|value| reaching[sorted.partition_point(|score| score <= value)] += 1);
+    (0..sorted.len()).rev().for_each(|rank| reaching[rank] += reaching[rank + 1]);
+    let column = |score: &f64| {
+        let count = reaching[1 + sorted.partition_point(|&other| other < score - worst.tolerance)];
+        ColumnResult { name: String::new(), pvalue: count as f64 / worst.values.len() as f64, effect: 0.0 }
+    };
+    worst.parts.iter().map(column).collect()
 }
 
 impl TestResult {
+    /// Names the columns, if there are any and these are samples.
+    pub(crate) fn with_columns(mut self, schema: &Schema, effects: &[f64]) -> Self {
+        self.columns = self.columns.filter(|_| self.model == Model::Samples);
+        for ((column, &effect), index) in self.columns.iter_mut().flatten().zip(effects).zip(0..) {
+            (column.name, column.effect) = (schema.name(index), effect);
+        }
+        self
+    }
+
+    /// The test that rejects only if both do: the one with the larger p-value.
+    pub(crate) fn or_weaker(self, other: Self) -> Self {
+        let (mut weaker, stronger) = if other.pvalue > self.pvalue { (other, self) } else { (self, other) };
+        for (column, other) in weaker.columns.iter_mut().flatten().zip(stronger.columns.iter().flatten()) {
+            column.pvalue = column.pvalue.max(other.pvalue);
+        }
+        Self { smallest_pvalue: weaker.smallest_pvalue.max(stronger.smallest_pvalue), ..weaker }
+    }
     pub(crate) fn new(
         design: Design,
         members: &[Member],
@@ -161,7 +222,9 @@ impl TestResult {
             reject: verdict.reject,
         });
         let kernels = kernels.collect();
-        let forms = table.swap_remove(decision.driver);
+        let worst = members.iter().position(|member| member.kernel == Kernel::WorstColumn);
+let columns = worst.map(|m| adjusted_columns(&table[m]));
+let forms = table.swap_remove(decision.driver);
         let null = &forms.values[usize::from(!enumerated)..];
         Self {
             pvalue: decision.pvalue,
@@ -183,7 +246,7 @@ impl TestResult {
             mixtures: None,
             parts: Vec::new(),
             source: None,
-            model: design.model,
+            model: design.model, grouped: design.grouped, columns,
         }
     }
 }

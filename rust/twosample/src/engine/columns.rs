@@ -3,10 +3,10 @@
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::Forms;
+use super::{Dense, Forms, Pooling};
 use super::bits::{self, STEP};
 use crate::Result;
-use crate::marks::Labels;
+use crate::marks::{Labels, Marks};
 use crate::pool::Partition;
 use crate::run::Run;
 
@@ -62,6 +62,16 @@ fn standardise<S: Simd>(_: S, values: &mut [f64]) {
     let scale = (cubes.iter().sum::<f64>() / count).cbrt();
     let factor = if scale > 1e-6 * mean.abs() + 1e-12 { scale.recip() } else { 0.0 };
     values.iter_mut().for_each(|value| *value *= factor);
+}
+
+/// [`worst_column`] for units, each of which has a row of features for each column.
+pub(super) fn from_features(columns: &[ndarray::Array2<f64>], marks: &Marks, run: Run) -> Result<Forms> {
+    let resamples = marks.labels.resamples();
+    worst_column(columns.len(), resamples, (columns.len() * marks.labels.rows() * resamples * 3) as f64, run, |column| {
+        let forms = Dense::stored(columns[column].clone()).forms(&Pooling::default(), marks, run.part(0.0))?;
+        // In units of the rounding error, so that a column of mere rounding counts as constant.
+        Ok(forms.values.iter().map(|value| value / forms.tolerance.max(f64::MIN_POSITIVE) * 1e-12).collect())
+    })
 }
 
 /// [`worst_column`] for labels on single rows.

@@ -161,3 +161,14 @@ fn add_cells<S: Simd>(
         }
     }
 }
+
+/// `Σ e_i values_i` in each resample.
+pub(crate) fn signed_sums(values: &[f64], marks: &Marks) -> Vec<f64> {
+    let mut sums = vec![0.0; marks.labels.resamples()];
+    for (row, value) in values.iter().enumerate() {
+        let [low, high] = marks.values.map(|mark| mark * value);
+        let words = marks.labels.word(row / 64);
+        sums.iter_mut().zip(words).for_each(|(sum, word)| *sum += if word & 1 << (row % 64) == 0 { low } else { high });
+    }
+    sums
+}

@@ -19,7 +19,7 @@ mod tile;
 mod units;
 
 pub(crate) use distances::Distances;
-pub(crate) use features::{Cells, Dense};
+pub(crate) use features::{Cells, Dense, signed_sums};
 pub(crate) use metric::Metric;
 pub(crate) use pairwise::{Pairwise, Tiles};
 pub(crate) use profile::Profile;
@@ -46,6 +46,8 @@ pub(crate) enum Evaluator<'a> {
     Binned(Arc<Binned>, usize),
     /// Not a kernel, but the largest of these columns' own statistics. The sides keep their sizes.
     Columns(Vec<Partition>),
+/// The same, where each column is given as features of the units.
+ColumnFeatures(Vec<ndarray::Array2<f64>>),
 }
 
 /// The arithmetic in which pairwise kernels are summed. They are always evaluated in float64.
@@ -63,7 +65,8 @@ pub(crate) struct Forms {
     pub tolerance: f64,
     /// A bound on how far a value lies from its float64 one. The first value is always float64.
     pub error: f64,
-/// For a maximum over columns, each column's observed value.
+/// For a maximum over columns, each column's observed value. For a kernel between units, each
+/// unit's sum over the others.
 pub parts: Vec<f64>,
 }
 
@@ -102,7 +105,8 @@ pub(crate) fn table(
         Evaluator::Dense(features) => Ok(vec![features.forms(pooling, marks, light)?]),
         Evaluator::Cells(cells) => Ok(vec![cells.forms(pooling, marks, light)?]),
         Evaluator::Columns(columns) => Ok(vec![columns::forms(columns, &marks.labels, light)?]),
-        Evaluator::Pairwise(_) => unreachable!("pairwise kernels are summed together"),
+        Evaluator::ColumnFeatures(columns) => Ok(vec![columns::from_features(columns, marks, light)?]),
+Evaluator::Pairwise(_) => unreachable!("pairwise kernels are summed together"),
     })?;
     let (mut tiled, mut others) = (tiled.into_iter(), others.into_iter().flatten());
     let next = |kernel: &&Evaluator| if matches!(kernel, Evaluator::Pairwise(_)) { tiled.next() } else { others.next() };

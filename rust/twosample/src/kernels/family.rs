@@ -54,6 +54,16 @@ impl Request {
         Ok(Some(request))
     }
 
+    /// Gives the window to each projection kernel that has no domain of its own.
+    pub fn on_window(mut self, window: &Domain) -> Self {
+        for (kernel, _) in &mut self.0 {
+            if let Kernel::Haar { domain, .. } | Kernel::Fourier { domain, .. } = kernel {
+                domain.get_or_insert_with(|| window.clone());
+            }
+        }
+        self
+    }
+
     /// The number of kernels once the grids are spelled out.
     pub fn len(&self) -> usize {
         let size = |kernel: &Kernel| {
@@ -67,8 +77,7 @@ impl Request {
 pub(crate) struct Space<'a> {
     pub points: Arc<Points>,
     pub scaling: Scaling,
-    /// The default domain of projection kernels.
-    pub window: Option<&'a Domain>,
+    
     /// Whether adding `f(x) + f(y)` to a kernel leaves the statistic as it is, as for the MMD.
     pub shift_free: bool,
     pub pooling: &'a Pooling,
@@ -78,13 +87,13 @@ pub counted: bool,
 
 impl<'a> Space<'a> {
     pub fn raw(points: Arc<Points>, pooling: &'a Pooling) -> Self {
-        Self { points, scaling: Scaling::Raw, window: None, shift_free: false, pooling, counted: false }
+        Self { points, scaling: Scaling::Raw,  shift_free: false, pooling, counted: false }
     }
 
     /// The same rows with `transform` applied to each column.
-    pub fn scaled(&self, scaling: Scaling, transform: fn(&mut [f64]), run: Run) -> Result<Self> {
-        let points = scaling::transformed(&self.points, run, |_, values| transform(values))?;
-        Ok(Self { points: Arc::new(points), scaling, window: None, ..*self })
+    pub fn scaled<T>(&self, scaling: Scaling, transform: fn(&mut [f64]) -> T, run: Run) -> Result<Self> {
+        let points = scaling::transformed(&self.points, run, |_, values| drop(transform(values)))?;
+        Ok(Self { points: Arc::new(points), scaling,  ..*self })
     }
     /// The same rows, for a test with these marks.
     pub fn under(self, marks: &Marks) -> Self {
@@ -96,7 +105,7 @@ impl<'a> Space<'a> {
     /// The kernel with its median bandwidth or its domain as numbers.
     pub fn resolve(&self, kernel: &Kernel, formulas: &mut Formulas, run: Run) -> Result<Kernel> {
         let mut kernel = kernel.clone();
-        projection::resolve(&mut kernel, &self.points, self.window)?;
+        projection::resolve(&mut kernel, &self.points)?;
         match kernel.bandwidth() {
             Some(Bandwidth::Median) => bandwidth::at_median(&kernel, formulas, run),
             _ => Ok(kernel),

@@ -9,10 +9,10 @@ use crate::engine::{Cells, Dense, Distances, Metric, Pairwise, Profile};
 use crate::error::ensure;
 use crate::pool::{Points, scaling};
 use crate::run::Run;
-use crate::{Domain, Kernel, Result};
+use crate::{Kernel, Result};
 
-/// Gives a projection kernel one side for each column: its own, the window's or the pooled range.
-pub(super) fn resolve(kernel: &mut Kernel, points: &Points, window: Option<&Domain>) -> Result<()> {
+/// Gives a projection kernel one side for each column: its own, or the pooled range.
+pub(super) fn resolve(kernel: &mut Kernel, points: &Points) -> Result<()> {
     let (Kernel::Haar { domain, .. } | Kernel::Fourier { domain, .. }) = kernel else {
         return Ok(());
     };
@@ -22,7 +22,7 @@ pub(super) fn resolve(kernel: &mut Kernel, points: &Points, window: Option<&Doma
         (low, _) if low.is_finite() => (low, (low + 1.0).max(low.next_up())),
         _ => (0.0, 1.0),
     };
-    let sides = match domain.as_ref().or(window) {
+    let sides = match &*domain {
         Some(sides) if sides.len() == 1 => vec![sides[0]; points.columns()],
         Some(sides) => sides.clone(),
         None => (0..points.columns()).map(pooled_range).collect(),

@@ -18,23 +18,24 @@ pub(crate) struct Labels {
 }
 
 impl Labels {
-    /// Labels that put the first `first` rows on the first side in every resample.
-    pub fn observed(rows: usize, first: usize, resamples: usize) -> Self {
-        let mut words = Vec::with_capacity(rows.div_ceil(64) * resamples);
-        for word in 0..rows.div_ceil(64) {
-            words.extend(std::iter::repeat_n(low_bits(first.saturating_sub(64 * word)), resamples));
+    /// The same labels in every resample.
+    pub fn repeated(first: &[bool], resamples: usize) -> Self {
+        let mut words = Vec::with_capacity(first.len().div_ceil(64) * resamples);
+        for labels in first.chunks(64) {
+            let word = labels.iter().rev().fold(0, |word, &label| word << 1 | u64::from(label));
+            words.extend(std::iter::repeat_n(word, resamples));
         }
-        Self { words, rows, resamples, count_range: OnceLock::new() }
+        Self { words, rows: first.len(), resamples, count_range: OnceLock::new() }
     }
 
     /// The observed labels, then resamples whose words `draw` fills.
     pub fn drawn(
-        (rows, first): (usize, usize),
+        observed: &[bool],
         resamples: usize,
         run: Run,
         draw: impl Fn(&mut rand::rngs::ChaCha8Rng, &mut [u64]) + Sync,
     ) -> Result<Self> {
-        let mut labels = Self::observed(rows, first, resamples);
+        let (mut labels, rows) = (Self::repeated(observed, resamples), observed.len());
         let width = rows.div_ceil(64);
         run.part(0.0).fold(
             (resamples - 1).div_ceil(BATCH),
@@ -43,7 +44,7 @@ impl Labels {
             |(), batch| {
                 let mut rng = run.rng(batch);
                 let mut drawn = vec![0; width * BATCH.min(resamples - 1 - batch * BATCH)];
-                drawn.chunks_exact_mut(width).for_each(|words| draw(&mut rng, words));
+                for words in drawn.chunks_exact_mut(width) { draw(&mut rng, words); }
                 Ok(drawn)
             },
             |batch, drawn| {

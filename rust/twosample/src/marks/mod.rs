@@ -4,11 +4,13 @@
 //! is always the observed labelling: the second rule behind an exact level.
 
 mod labels;
+mod layout;
 pub(crate) mod permutation;
 mod plan;
 pub(crate) mod relabel;
 
 pub(crate) use labels::Labels;
+pub(crate) use layout::Layout;
 pub(crate) use plan::Plan;
 
 /// Marks that take one of two values, according to a row's label.

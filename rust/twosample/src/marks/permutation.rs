@@ -9,14 +9,20 @@ use crate::Result;
 use crate::run::Run;
 
 /// Marks under which the quadratic form is the unbiased MMD² (Fromont et al., COLT 2012).
-pub(crate) fn marks([n1, n2]: [usize; 2], kernels: usize, run: Run) -> Result<Marks> {
-    let plan = Plan::new(run.options(), n1 + n2, kernels, splits(n1, n2))?;
-    let labels = if plan.enumerated {
-        enumerate(n1, n2, plan.resamples, run)?
-    } else {
-        let subsets = Subsets::new(n1 + n2, n1);
-        Labels::drawn((n1 + n2, n1), plan.resamples, run, |rng, words| subsets.draw(rng, words))?
-    };
+pub(crate) fn marks(sizes: [usize; 2], kernels: usize, run: Run) -> Result<Marks> {
+    within(&[sizes], kernels, run)
+}
+
+/// The labels of rows that stand in order of stratum, and then of side.
+pub(crate) fn observed(strata: &[[usize; 2]]) -> Vec<bool> {
+    strata.iter().flat_map(|&[n1, n2]| (0..n1 + n2).map(move |row| row < n1)).collect()
+}
+
+/// The same marks, permuted only within strata, each of which has these sizes on the two sides.
+pub(crate) fn within(strata: &[[usize; 2]], kernels: usize, run: Run) -> Result<Marks> {
+    let [n1, n2] = [0, 1].map(|side| strata.iter().map(|stratum| stratum[side]).sum::<usize>());
+    let plan = Plan::new(run.options(), n1 + n2, kernels, strata.iter().map(|&[n1, n2]| splits(n1, n2)).product())?;
+    let labels = if plan.enumerated { enumerate(strata, plan.resamples, run)? } else { draw(strata, plan.resamples, run)? };
     let offset = 1.0 / (n1 as f64 * n2 as f64 * (n1 + n2 - 2) as f64);
     let mark = |n: usize| (1.0 / (n as f64 * (n - 1) as f64) - offset).sqrt();
     Ok(Marks::new(labels, [-mark(n2), mark(n1)], offset, plan.enumerated))
@@ -28,24 +34,59 @@ fn splits(n1: usize, n2: usize) -> f64 {
     (1..=fewer).fold(1.0, |count, k| count * (more + k) as f64 / k as f64)
 }
 
-/// Every split, in lexicographic order of the smaller side, so that the observed one is first.
-fn enumerate(n1: usize, n2: usize, count: usize, run: Run) -> Result<Labels> {
-    let (rows, fewer) = (n1 + n2, n1.min(n2));
-    let mut labels = Labels::observed(rows, if n1 <= n2 { 0 } else { rows }, count);
-    let mut chosen: Vec<usize> = (0..fewer).collect();
+/// Every split, in lexicographic order of each stratum's smaller side, so the observed one is first.
+fn enumerate(strata: &[[usize; 2]], count: usize, run: Run) -> Result<Labels> {
+    let larger: Vec<bool> = strata.iter().flat_map(|&[n1, n2]| std::iter::repeat_n(n1 > n2, n1 + n2)).collect();
+    let mut labels = Labels::repeated(&larger, count);
+    let mut chosen: Vec<Vec<usize>> = strata.iter().map(|&[n1, n2]| (0..n1.min(n2)).collect()).collect();
     for resample in 0..count {
-        if resample % (1 << 16) == 0 {
+        if resample % (1 << 12) == 0 {
             run.check()?;
         }
-        for &index in &chosen {
-            labels.flip(if n1 <= n2 { index } else { rows - 1 - index }, resample);
-        }
-        if let Some(last) = (0..fewer).rfind(|&k| chosen[k] < rows - fewer + k) {
-            let start = chosen[last] + 1;
-            chosen[last..].iter_mut().zip(start..).for_each(|(index, next)| *index = next);
+        let (mut start, mut advancing) = (0, true);
+        for (&[n1, n2], chosen) in strata.iter().zip(&mut chosen) {
+            let (rows, fewer) = (n1 + n2, chosen.len());
+            for &index in &*chosen {
+                labels.flip(start + if n1 <= n2 { index } else { rows - 1 - index }, resample);
+            }
+            start += rows;
+            // As in an odometer, a stratum that has run through its splits starts over and carries.
+            if advancing {
+                let last = (0..fewer).rfind(|&k| chosen[k] < rows - fewer + k);
+                let (from, first) = last.map_or((0, 0), |last| (last, chosen[last] + 1));
+                chosen[from..].iter_mut().zip(first..).for_each(|(index, next)| *index = next);
+                advancing = last.is_none();
+            }
         }
     }
     Ok(labels)
+}
+
+pub(crate) fn draw(strata: &[[usize; 2]], resamples: usize, run: Run) -> Result<Labels> {
+    const EVEN: u64 = u64::MAX / 3;
+    let (observed, pairs) = (observed(strata), strata.iter().all(|&stratum| stratum == [1, 1]));
+    let subsets: Vec<_> = strata.iter().map(|&[n1, n2]| Subsets::new(n1 + n2, n1)).collect();
+    Labels::drawn(&observed, resamples, run, |rng, words| match &subsets[..] {
+        [whole] => whole.draw(rng, words),
+        _ if pairs => {
+            for (index, word) in words.iter_mut().enumerate() {
+                let kept = rng.next_u64();
+                *word = (kept & EVEN | (!kept & EVEN) << 1) & low_bits(observed.len() - 64 * index);
+            }
+        }
+        _ => {
+            let (mut own, mut start) = (vec![0; words.len()], 0);
+            for stratum in &subsets {
+                let own = &mut own[..stratum.rows.div_ceil(64)];
+                stratum.draw(rng, own);
+                for (&drawn, index) in own.iter().zip(start / 64..) {
+                    let shifted = u128::from(drawn) << (start % 64);
+                    words[index..].iter_mut().zip([shifted as u64, (shifted >> 64) as u64]).for_each(|(word, bits)| *word |= bits);
+                }
+                start += stratum.rows;
+            }
+        }
+    })
 }
 
 /// Draws subsets of a fixed size, uniformly, with far fewer random numbers than a shuffle.

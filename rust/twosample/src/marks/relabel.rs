@@ -33,9 +33,9 @@ pub(crate) fn tossed(
     plan: Plan,
     run: Run,
 ) -> Result<Marks> {
-    let rows = n1 + n2;
+    let (rows, observed) = (n1 + n2, super::permutation::observed(&[[n1, n2]]));
     let labels = if plan.enumerated {
-        let mut labels = Labels::observed(rows, n1, plan.resamples);
+        let mut labels = Labels::repeated(&observed, plan.resamples);
         for resample in 0..plan.resamples {
             (0..rows)
                 .filter(|row| resample >> row & 1 == 1)
@@ -44,7 +44,7 @@ pub(crate) fn tossed(
         labels
     } else {
         let digits = (chance * 64f64.exp2()) as u64;
-        Labels::drawn((rows, n1), plan.resamples, run, |rng, words| {
+        Labels::drawn(&observed, plan.resamples, run, |rng, words| {
             for (index, word) in words.iter_mut().enumerate() {
                 *word = toss(rng, digits, low_bits(rows - 64 * index));
             }

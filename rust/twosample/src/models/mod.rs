@@ -1,19 +1,22 @@
 //! The data models. Each says which rows are pooled and how marks are drawn, and no more.
 
 mod credal;
+mod estimates;
+mod groups;
 mod precomputed;
 mod processes;
 mod regression;
 mod samples;
 
 pub use credal::{Alignment, CredalSet, align, compare_credal_sets};
+pub use estimates::{Estimate, mmd, witness};
 pub use precomputed::compare_gram;
 pub use processes::{PointProcess, compare_processes};
 pub use regression::{Regression, compare_regressions};
 pub use samples::compare_samples;
 
-use crate::decision::{Masses, decide_exactly};
-use crate::engine::{self, Pooling, Precision};
+use crate::decision::{Decision, Masses, decide_exactly};
+use crate::engine::{self, Forms, Pooling, Precision};
 use crate::kernels::{Member, check_finite};
 use crate::marks::Marks;
 use crate::result::Design;
@@ -27,14 +30,14 @@ const FEW_ROWS: usize = 256;
 const SET_UP: f64 = 0.05;
 
 /// The test that every model ends in: fill the table, decide, and report.
-fn test(
-    design: Design,
-    members: Vec<Member>,
-    pooling: &Pooling,
-    marks: &Marks,
-    run: Run,
-) -> Result<TestResult> {
-    let small = marks.enumerated || marks.labels.rows() <= FEW_ROWS;
+fn test(design: Design, members: Vec<Member>, pooling: &Pooling, marks: &Marks, run: Run) -> Result<TestResult> {
+    let (table, decision) = decided(&members, pooling, marks, run)?;
+    let result = TestResult::new(design, &members, table, &decision, marks.enumerated, run);
+    Ok(TestResult { null_weights: marks.masses.clone(), ..result })
+}
+
+fn decided(members: &[Member], pooling: &Pooling, marks: &Marks, run: Run) -> Result<(Vec<Forms>, Decision)> {
+let small = marks.enumerated || marks.labels.rows() <= FEW_ROWS;
     let precision = if small { Precision::Double } else { Precision::Single };
     let evaluators: Vec<_> = members.iter().map(|member| &member.evaluator).collect();
     let mut table = engine::table(&evaluators, pooling, marks, precision, run.part(1.0 - SET_UP))?;
@@ -59,9 +62,5 @@ fn test(
             )
         },
     )?;
-    let null_weights = marks.masses.clone();
-    Ok(TestResult {
-        null_weights,
-        ..TestResult::new(design, &members, table, &decision, marks.enumerated, run)
-    })
+    Ok((table, decision))
 }

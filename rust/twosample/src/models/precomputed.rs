@@ -43,8 +43,8 @@ pub fn compare_gram(
         InvalidOption,
         "a Gram matrix is already a kernel; leave out kernels and kernel_weights"
     );
-    ensure!(
-        matrix.is_square(),
+    options.require_unpaired("a Gram matrix")?;
+ensure!(matrix.is_square(),
         InvalidData,
         "the Gram matrix must be square, not {:?}",
         matrix.dim()
@@ -74,7 +74,7 @@ pub fn compare_gram(
     let member =
         Member { kernel: Kernel::Precomputed, scaling: Scaling::Raw, weight: 1.0, evaluator };
     Run::start(options, |run| {
-        let design = Design { model: Model::Samples, sizes, hypothesis, method };
+        let design = Design::new(Model::Samples, sizes, (hypothesis, method));
         super::test(
             design,
             vec![member],

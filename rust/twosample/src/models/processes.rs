@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use ndarray::{ArrayView2, s};
 
-use super::SET_UP;
+use super::{SET_UP, samples};
 use crate::engine::Pooling;
 use crate::error::ensure;
-use crate::kernels::{self, Member, Request, Space, check_box};
+use crate::kernels::{Member, Request, Space, check_box};
 use crate::marks::{Labels, Marks, permutation, relabel};
-use crate::pool::{check_finite, encoding::encode, pool, scaling};
+use crate::pool::{check_finite, Schema, Table, pool, scaling};
 use crate::result::{Design, Model};
 use crate::run::Run;
 use crate::{Bandwidth, Domain, Hypothesis, Kernel, Method, Options, Result, Scaling, TestResult};
@@ -158,15 +158,19 @@ pub fn compare_processes(
         )?,
     };
     let request = Request::from_options(options)?;
-    let proportional = hypothesis == Hypothesis::Proportionality;
-    let kernels = request
-        .as_ref()
-        .map_or(if proportional { kernels::DEFAULT_KERNELS } else { 9 }, Request::len);
-    Run::start(options, |run| {
+    options.require_unpaired("point processes")?;
+let proportional = hypothesis == Hypothesis::Proportionality;
+    let kernels = request.as_ref().map_or(9, Request::len);
+Run::start(options, |run| {
         let points =
             Arc::new(pool(&[(NAMES[0], a.points.view()), (NAMES[1], b.points.view())], run)?);
         let (mut model, mut sizes) = (Model::Processes, [a.points.nrows(), b.points.nrows()]);
-        let mut pooling = Pooling::default();
+        if proportional && sizes[0].min(sizes[1]) >= 2 {
+let (table, design) = (Table { points, schema: Schema::default() }, Design::new(model, sizes, (hypothesis, method)));
+let on_window = request.map(|request| request.on_window(&a.window));
+return samples::test(table, None, on_window.as_ref(), design, run);
+}
+let mut pooling = Pooling::default();
         let marks = if let Some((a, b)) = trials {
             (model, sizes) = (Model::Trials, [a.len(), b.len()]);
             let units = a
@@ -178,30 +182,24 @@ pub fn compare_processes(
             permutation::marks(sizes, kernels, run)?
         } else if !proportional {
             relabel::marks(sizes, [a.exposure, b.exposure], kernels, run)?
-        } else if sizes[0].min(sizes[1]) >= 2 {
-            permutation::marks(sizes, kernels, run)?
         } else {
             // Fewer than two points say nothing about a shape.
-            Marks::new(Labels::observed(points.len(), sizes[0], 1), [0.0; 2], 0.0, true)
+            Marks::new(Labels::repeated(&permutation::observed(&[sizes]), 1), [0.0; 2], 0.0, true)
         };
-        let space = Space {
-            window: Some(&a.window),
-            shift_free: proportional,
-            ..Space::raw(points, &pooling) }.under(&marks);
-        let members = match request {
-            Some(request) => space.members(&request, run.part(SET_UP))?,
-            None if proportional => kernels::default_members(&space, encode(&space.points, &[], sizes[0], run)?, run.part(SET_UP))?,
-            None => default_members(&space, run.part(SET_UP))?,
+        let space = Space::raw(points, &pooling).under(&marks);
+let members = match request {
+            Some(request) => space.members(&request.on_window(&a.window), run.part(SET_UP))?,
+            None => default_members(&space, &a.window, run.part(SET_UP))?,
         };
-        super::test(Design { model, sizes, hypothesis, method }, members, &pooling, &marks, run)
+        super::test(Design::new(model, sizes, (hypothesis, method)), members, &pooling, &marks, run)
     })
 }
 
 /// A constant kernel, which compares the total rates as the binomial test does, and a grid of
 /// Gaussian kernels for the shapes.
-fn default_members(space: &Space, run: Run) -> Result<Vec<Member<'static>>> {
+fn default_members(space: &Space, window: &Domain, run: Run) -> Result<Vec<Member<'static>>> {
     let mut members = space
-        .members(&Request(vec![(Kernel::Haar { level: 0, domain: None }, 0.4)]), run.part(0.0))?;
+        .members(&Request(vec![(Kernel::Haar { level: 0, domain: Some(window.clone()) }, 0.4)]), run.part(0.0))?;
     let standardised = space.scaled(Scaling::Standardised, scaling::standardise, run)?;
     members.extend(
         standardised.members(&Request(vec![(Kernel::Gaussian(Bandwidth::Grid), 0.6)]), run)?,

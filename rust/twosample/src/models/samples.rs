@@ -1,27 +1,27 @@
-//! Two samples of independent rows.
+//! Two samples.
 
 use std::sync::Arc;
 
-use ndarray::ArrayView2;
-
-use super::SET_UP;
+use super::{SET_UP, groups};
+use crate::decision::{Masses, decide};
 use crate::engine::Pooling;
-use crate::kernels::{DEFAULT_KERNELS, default_members, Request, Space, check_pairwise_rows};
-use crate::marks::permutation;
-use crate::pool::{FIRST, Points, SECOND, pool, require_rows, encoding::encode};
+use crate::kernels::{DEFAULT_KERNELS, Request, Space, check_pairwise_rows, default_members};
+use crate::marks::{Layout, permutation};
+use crate::pool::{FIRST, Missing, SECOND, Table, require_rows, scaling};
 use crate::result::{Design, Model};
 use crate::run::Run;
-use crate::{Hypothesis, Method, Options, Result, TestResult};
+use crate::{Hypothesis, Method, Options, Result, Sample, TestResult};
 
-/// Tests whether the rows of `x` and the rows of `y` come from the same distribution.
+/// Tests whether the rows of `a` and the rows of `b` come from the same distribution.
 ///
-/// The statistic is the unbiased squared maximum mean discrepancy (MMD²), aggregated over the
-/// kernels and calibrated by permutation, so the level is exact at any size. By default the kernels
-/// are a family that depends on no column's unit.
+/// Each side is a view with one row per observation, or a [`Sample`]. The statistic is the unbiased
+/// squared maximum mean discrepancy (MMD²), aggregated over the kernels and calibrated by
+/// permutation, so the level is exact at any size. By default the kernels are a family that depends
+/// on no column's unit, and the result says which columns differ.
 ///
 /// # Errors
-/// If a sample has fewer than two rows or a value that is not finite, if the samples differ in
-/// their number of columns, or if an option is out of range.
+/// If a sample has fewer than two rows or an infinite value, if the samples differ in their
+/// columns, if their groups or strata do not fit together, or if an option is out of range.
 ///
 /// ```
 /// use twosample::{Kernel, Options, ndarray::array};
@@ -32,45 +32,68 @@ use crate::{Hypothesis, Method, Options, Result, TestResult};
 /// assert_eq!(result.pvalue, 2.0 / 70.0);
 /// # Ok::<(), twosample::Error>(())
 /// ```
-pub fn compare_samples(
-    x: ArrayView2<f64>,
-    y: ArrayView2<f64>,
-    options: &Options,
-) -> Result<TestResult> {
-    let (hypothesis, method) =
-        options.choose("samples", &[(Hypothesis::Equality, &[Method::PERMUTATION])])?;
+pub fn compare_samples<'a, 'b>(a: impl Into<Sample<'a>>, b: impl Into<Sample<'b>>, options: &Options) -> Result<TestResult> {
+    compare(&a.into().reborrow(), &b.into().reborrow(), options)
+}
+
+fn compare<'a>(a: &Sample<'a>, b: &Sample<'a>, options: &Options) -> Result<TestResult> {
+    let (hypothesis, method) = options.choose("samples", &[(Hypothesis::Equality, &[Method::PERMUTATION])])?;
     let request = Request::from_options(options)?;
-    let sizes = [x.nrows(), y.nrows()];
+    let sizes = [a.rows.nrows(), b.rows.nrows()];
     require_rows(FIRST, sizes[0], 2)?;
     require_rows(SECOND, sizes[1], 2)?;
+    let layout = Layout::new([a, b], [FIRST, SECOND], options.paired)?;
     Run::start(options, |run| {
-        let points = Arc::new(pool(&[(FIRST, x.view()), (SECOND, y.view())], run)?);
-        test(
-            points,
-            request.as_ref(),
-            Design { model: Model::Samples, sizes, hypothesis, method },
-            run,
-        )
+        let table = Table::pool(&[(FIRST, a), (SECOND, b)], Missing::Allowed, request.is_some(), run)?;
+        let design = Design::new(Model::Samples, sizes, (hypothesis, method));
+        test(table, layout.as_ref(), request.as_ref(), design, run)
     })
 }
 
 /// The permutation test on pooled rows, of which the first `design.sizes[0]` are one sample.
-pub(super) fn test(
-    points: Arc<Points>,
-    request: Option<&Request>,
-    design: Design,
-    run: Run,
-) -> Result<TestResult> {
-    let marks =
-        permutation::marks(design.sizes, request.map_or(DEFAULT_KERNELS, Request::len), run)?;
-    let pooling = Pooling::default();
-    let space = Space { shift_free: true, ..Space::raw(points, &pooling) }.under(&marks);
+pub(super) fn test(mut table: Table, layout: Option<&Layout>, request: Option<&Request>, mut design: Design, run: Run) -> Result<TestResult> {
+    let (mut strata, mut pooling) = (vec![design.sizes], Pooling::default());
+    if let Some(layout) = layout {
+        (table, strata, pooling) = (table.select(&layout.order, run)?, layout.strata.clone(), layout.pooling(|_| 1.0));
+        design = design.with_layout(layout);
+        if request.is_none() && !layout.strata.is_sorted_by(|[a, b], [c, d]| a * d == b * c) {
+            table.points = Arc::new(centred_within_strata(&table, layout, run)?);
+        }
+    }
+    let marks = permutation::within(&strata, request.map_or(DEFAULT_KERNELS, Request::len), run)?;
+    let space = Space { shift_free: true, ..Space::raw(table.points.clone(), &pooling) }.under(&marks);
+    let mut effects = Vec::new();
     let members = match request {
         Some(request) => space.members(request, run.part(SET_UP))?,
         None => {
             check_pairwise_rows(space.points.len())?;
-            default_members(&space, encode(&space.points, &[], design.sizes[0], run)?, run.part(SET_UP))?
+            let first = layout.map_or_else(|| permutation::observed(&strata), Layout::first_rows);
+            let mut encoded = table.encode(&first, run)?;
+            effects = std::mem::take(&mut encoded.effects);
+            default_members(&space, encoded, run.part(SET_UP))?
         }
     };
-    super::test(design, members, &pooling, &marks, run)
+
+    let uneven = layout.filter(|layout| !layout.paired && !layout.unit_sizes.is_sorted_by(|a, b| a == b));
+    let run = run.part(if uneven.is_some() { 0.5 } else { 1.0 });
+    let (forms, decision) = super::decided(&members, &pooling, &marks, run)?;
+    let flipped = uneven.map(|layout| groups::flipped(&members, layout, &forms, run)).transpose()?;
+    let mut result = TestResult::new(design, &members, forms, &decision, marks.enumerated, run);
+    if let Some((forms, signs)) = flipped {
+        let weights: Vec<f64> = members.iter().map(|member| member.weight).collect();
+        let decision = decide(&forms, &weights, Masses(None), run.options().alpha, run)?;
+        result = result.or_weaker(TestResult::new(design, &members, forms, &decision, signs.enumerated, run));
+    }
+    Ok(result.with_columns(&table.schema, &effects))
+}
+
+/// Where the sides have other shares of the strata, the strata's own differences would mask those
+/// within them. So each column of numbers loses its mean in each stratum, which needs no label.
+fn centred_within_strata(table: &Table, layout: &Layout, run: Run) -> Result<crate::pool::Points> {
+    let strata = layout.stratum_rows();
+    scaling::transformed(&table.points, run, |column, values| {
+        for rows in strata.iter().filter(|_| !table.schema.is_categorical(column)) {
+            scaling::subtract_mean(&mut values[rows.clone()]);
+        }
+    })
 }

@@ -3,12 +3,12 @@
 //! NaN is a missing value. Among numbers it takes the column's mean, and an extra column marks it.
 //! Among categories it is one more category.
 
-use super::{Partition, Points, scaling};
+use super::{ColumnMap, Partition, Points, Schema, scaling};
 use crate::Result;
 use crate::run::Run;
 
 /// The gap between the codes of categories, which is beyond any cap.
-const CODE_STEP: f64 = 8.0;
+pub(super) const CODE_STEP: f64 = 8.0;
 
 /// Pooled rows, encoded for each part of the default family.
 pub(crate) struct Encoded {
@@ -20,67 +20,68 @@ pub(crate) struct Encoded {
     /// For each of those, how far apart the sides are, from 0 to 1. This alone looks at the labels,
     /// and it only describes.
     pub effects: Vec<f64>,
-}
-
-/// One coordinate of the encoded rows: standardised, and as ranks.
-struct Coordinate {
-    values: [Vec<f64>; 2],
-    caps: [f64; 2],
+pub maps: Vec<ColumnMap>,
 }
 
 struct Column {
-    coordinates: Vec<Coordinate>,
+    /// Each coordinate that the column becomes: standardised, and as ranks.
+    coordinates: Vec<[Vec<f64>; 2]>,
+    map: ColumnMap,
     partition: Partition,
     effect: f64,
 }
 
-/// Encodes `points`, of which the first `first` rows are one side.
-pub(crate) fn encode(points: &Points, categorical: &[bool], first: usize, run: Run) -> Result<Encoded> {
+/// Encodes `points`, of which those marked `first` are one side.
+pub(super) fn encode(points: &Points, schema: &Schema, first: &[bool], run: Run) -> Result<Encoded> {
+    let count = first.iter().filter(|&&first| first).count();
+    let share = |&is_first: &bool| if is_first { 1.0 / count as f64 } else { -1.0 / (first.len() - count) as f64 };
+    let shares: Vec<f64> = first.iter().map(share).collect();
     let cycles = 60.0 * (points.len() * points.columns()) as f64;
     let columns = run.part(0.0).map(points.columns(), cycles, |column| {
-        let sorted = Sorted::new(points.column(column), first);
-        Ok(if categorical.get(column) == Some(&true) { sorted.categories() } else { sorted.numbers() })
+        let sorted = Sorted::new(points.column(column), &shares);
+        Ok(if schema.is_categorical(column) { sorted.categories() } else { sorted.numbers() })
     })?;
     let coordinates: Vec<_> = columns.iter().flat_map(|column| &column.coordinates).collect();
     let build = |view: usize| {
-        let values: Vec<_> = coordinates.iter().map(|coordinate| &coordinate.values[view][..]).collect();
-        let caps = coordinates.iter().map(|coordinate| coordinate.caps[view]).collect();
+        let values: Vec<_> = coordinates.iter().map(|coordinate| &coordinate[view][..]).collect();
+        let caps = columns.iter().flat_map(|column| column.map.caps()).map(|caps| caps[view]).collect();
         Points::from_columns(points.len(), &values, run).map(|points| points.capped(caps))
     };
     let (standardised, ranks) = (build(0)?, build(1)?);
-    let (partitions, effects) = columns.into_iter().map(|column| (column.partition, column.effect)).unzip();
-    Ok(Encoded { standardised, ranks, partitions, effects })
+    let (partitions, effects, maps) = columns.into_iter().map(|column| (column.partition, column.effect, column.map)).collect();
+    Ok(Encoded { standardised, ranks, partitions, effects, maps })
 }
 
 /// A partition of `values`, which are numbers.
 pub(crate) fn partition(values: Vec<f64>) -> Partition {
-    Sorted::new(values, 0).numbers().partition
+    Sorted::new(values, &[]).numbers().partition
 }
 
 /// A column with its rows in order of value, the missing ones last.
-struct Sorted {
+struct Sorted<'a> {
     values: Vec<f64>,
     order: Vec<(u64, u32)>,
-    first: usize,
+    /// Each row's share of its side, negative on the second.
+shares: &'a [f64],
 }
 
 /// An integer that sorts as the value does, with both zeros equal and every NaN last.
-fn sort_key(value: f64) -> u64 {
+pub(super) fn sort_key(value: f64) -> u64 {
     let bits = (value + 0.0).to_bits();
     if value.is_nan() { u64::MAX } else { bits ^ ((bits as i64 >> 63) as u64 | 1 << 63) }
 }
 
-impl Sorted {
-    fn new(values: Vec<f64>, first: usize) -> Self {
+impl<'a> Sorted<'a> {
+    fn new(values: Vec<f64>, shares: &'a [f64]) -> Self {
         let mut order: Vec<_> = values.iter().map(|&value| sort_key(value)).zip(0..).collect();
         order.sort_unstable_by_key(|&(key, _)| key);
-        Self { values, order, first }
+        Self { values, order, shares }
     }
 
     /// The share of the first side's rows that are among `rows`, less that of the second side's.
-    fn surplus(&self) -> impl Fn(&[(u64, u32)]) -> f64 + use<> {
-        let (first, shares) = (self.first, [-1.0 / (self.values.len() - self.first).max(1) as f64, 1.0 / self.first.max(1) as f64]);
-        move |rows| rows.iter().map(|&(_, row)| shares[usize::from((row as usize) < first)]).sum()
+    fn surplus(&self) -> impl Fn(&[(u64, u32)]) -> f64 + use<'a> {
+        let shares = self.shares;
+        move |rows| rows.iter().filter_map(|&(_, row)| shares.get(row as usize)).sum()
     }
 
     fn numbers(self) -> Column {
@@ -104,17 +105,14 @@ impl Sorted {
 
         let mut coordinates = Vec::new();
         let mut push = |mut values: Vec<f64>, ranks| {
-            scaling::standardise(&mut values);
-            coordinates.push(Coordinate { values: [values, ranks], caps: [f64::INFINITY; 2] });
+            let affine = scaling::standardise(&mut values);
+            coordinates.push([values, ranks]);
+            affine
         };
-        if !present.is_empty() && !missing.is_empty() {
-            let marks = || self.values.iter().map(|value| if value.is_nan() { 0.5 } else { 0.0 }).collect();
-            push(marks(), marks());
-        }
-        if ordered > 1 {
-            push(self.values, ranks);
-        }
-        Column { coordinates, partition: Partition { rows: self.order.iter().map(|&(_, row)| row).collect(), sizes, ordered }, effect }
+        let marks = || self.values.iter().map(|value| if value.is_nan() { 0.5 } else { 0.0 }).collect();
+        let missing = (!present.is_empty() && !missing.is_empty()).then(|| push(marks(), marks()));
+        let map = ColumnMap::Numbers { missing, value: (ordered > 1).then(|| push(self.values, ranks)) };
+        Column { coordinates, map, partition: Partition { rows: self.order.iter().map(|&(_, row)| row).collect(), sizes, ordered }, effect }
     }
 
     /// Values that occur once say nothing by themselves, so they form one category between them.
@@ -131,7 +129,8 @@ impl Sorted {
         let differing = 1.0 - cells.iter().map(|cell| (cell.len() as f64 / codes.len() as f64).powi(2)).sum::<f64>();
         let caps = [(2.0 / differing).sqrt().min(scaling::WIDEST), 0.5];
         Column {
-            coordinates: Vec::from_iter((cells.len() > 1).then(|| Coordinate { values: [codes.clone(), codes], caps })),
+            coordinates: Vec::from_iter((cells.len() > 1).then(|| [codes.clone(), codes])),
+map: ColumnMap::Categories { keys: runs().filter(|run| run.len() > 1).map(|run| run[0].0).collect(), caps: (cells.len() > 1).then_some(caps) },
             partition: Partition {
                 rows: cells.iter().flat_map(|cell| cell.iter().map(|&(_, row)| row)).collect(),
                 sizes: cells.iter().map(|cell| cell.len()).collect(),

@@ -4,18 +4,23 @@
 //! from the data is a symmetric function of the pooled rows.
 
 pub(crate) mod encoding;
+pub(crate) mod maps;
 mod partition;
+mod sample;
 mod points;
 pub(crate) mod scaling;
 
 use ndarray::ArrayView2;
 pub(crate) use encoding::Encoded;
+pub(crate) use maps::ColumnMap;
+pub use sample::Sample;
+pub(crate) use sample::{Missing, Schema, Table};
 pub(crate) use partition::{Partition, Term};
 pub(crate) use points::{LANES, Lanes, Points, TILE};
 
 use crate::error::ensure;
 use crate::run::Run;
-use crate::{Error, Result, limits};
+use crate::{Result, limits};
 
 pub(crate) const FIRST: &str = "the first sample (a)";
 pub(crate) const SECOND: &str = "the second sample (b)";
@@ -25,21 +30,34 @@ pub(crate) type Named<'a> = (&'a str, ArrayView2<'a, f64>);
 
 /// Stacks the parts, which must be finite and agree in their number of columns.
 pub(crate) fn pool(parts: &[Named], run: Run) -> Result<Points> {
-    let (first, columns) = (parts[0].0, parts[0].1.ncols());
+    check_columns(&parts.iter().map(|(name, part)| (*name, part.ncols())).collect::<Vec<_>>())?;
+    let points = stack(&parts.iter().map(|(_, part)| part.view()).collect::<Vec<_>>(), run)?;
+    if !points.looks_finite() {
+        parts.iter().try_for_each(check_finite)?;
+    }
+    Ok(points)
+}
+
+pub(crate) fn check_columns(counts: &[(&str, usize)]) -> Result<()> {
+    let (first, columns) = counts[0];
     ensure!(columns > 0, InvalidData, "{first} has no columns");
-    for (name, part) in parts {
+    for (name, count) in counts {
         ensure!(
-            part.ncols() == columns,
+            *count == columns,
             InvalidData,
-            "{first} has {columns} column(s) but {name} has {}; give one row per observation, \
-             with the same columns",
-            part.ncols()
+            "{first} has {columns} column(s) but {name} has {count}; give one row per observation, \
+             with the same columns"
         );
     }
-    let rows = parts.iter().map(|(_, part)| part.nrows()).sum();
+    Ok(())
+}
+
+/// Stacks parts that have the same columns, whatever their values.
+pub(crate) fn stack(parts: &[ArrayView2<f64>], run: Run) -> Result<Points> {
+    let (rows, columns) = (parts.iter().map(|part| part.nrows()).sum(), parts[0].ncols());
     check_size(rows, columns)?;
     let row = |mut row: usize| {
-        let mut parts = parts.iter().map(|(_, part)| part);
+        let mut parts = parts.iter();
         loop {
             match parts.next().expect("the row is in some part") {
                 part if row < part.nrows() => return part.row(row),
@@ -47,20 +65,11 @@ pub(crate) fn pool(parts: &[Named], run: Run) -> Result<Points> {
             }
         }
     };
-    let points = Points::from_rows(rows, columns, run, row)?;
-    if !points.squared_norms().iter().all(|norm| norm.is_finite()) {
-        parts.iter().try_for_each(check_finite)?;
-    }
-    Ok(points)
+    Points::from_rows(rows, columns, run, row)
 }
 
 pub(crate) fn check_finite((name, values): &Named) -> Result<()> {
-    match values.indexed_iter().find(|(_, value)| !value.is_finite()) {
-        None => Ok(()),
-        Some(((row, column), &value)) => {
-            Err(Error::NotFinite { data: name.to_string(), row, column: column.to_string(), value })
-        }
-    }
+    Schema::default().check(name, values.view(), 0, Missing::Refused)
 }
 
 pub(crate) fn check_size(rows: usize, columns: usize) -> Result<()> {

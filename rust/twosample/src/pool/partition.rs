@@ -2,6 +2,8 @@
 
 use std::f64::consts::PI;
 
+use ndarray::{Array2, Axis};
+
 /// The most cells into which numbers are cut.
 const ORDERED_CELLS: usize = 16;
 
@@ -22,7 +24,42 @@ pub(crate) struct Term {
     pub weight: f64,
 }
 
+impl Term {
+    /// Turns each row's surplus shares of the cells into features.
+    pub fn features(mut surpluses: Array2<f64>, terms: impl Iterator<Item = Self>) -> Array2<f64> {
+        let mut gaps = ndarray::Array1::<f64>::zeros(surpluses.nrows());
+        for (mut cell, term) in surpluses.columns_mut().into_iter().zip(terms) {
+            gaps = gaps * term.carried + &cell;
+            cell.assign(&(&gaps * term.weight.sqrt()));
+        }
+        surpluses
+    }
+}
+
+/// The indices of at most `most` of the largest sizes. Sizes that tie stand or fall together.
+pub(crate) fn commonest(sizes: &[usize], most: usize) -> Vec<usize> {
+    let mut sorted = sizes.to_vec();
+    sorted.sort_unstable_by(|a, b| b.cmp(a));
+    (0..sizes.len()).filter(|&k| sorted.get(most).is_none_or(|&cut| sizes[k] > cut)).collect()
+}
+
 impl Partition {
+    /// The most unordered cells that become features.
+    pub const MOST_FEATURES: usize = 256;
+
+    /// For each of `count` units, features whose squared norm, once summed, is the statistic.
+    pub fn features_by_unit(&self, units: &[usize], count: usize) -> Array2<f64> {
+        let kept = if self.ordered > 0 { (0..self.sizes.len()).collect() } else { commonest(&self.sizes, Self::MOST_FEATURES) };
+        let (cells, terms): (Vec<_>, _) = (self.cells().collect(), self.terms());
+        let (mut shares, mut sizes) = (Array2::<f64>::zeros((count, kept.len())), Array2::<f64>::zeros((count, 1)));
+        units.iter().for_each(|&unit| sizes[(unit, 0)] += 1.0);
+        for (feature, &cell) in kept.iter().enumerate() {
+            cells[cell].iter().for_each(|&row| shares[(units[row as usize], feature)] += 1.0);
+        }
+        shares /= &sizes;
+        shares -= &(shares.sum_axis(Axis(0)) / count as f64);
+        Term::features(shares, kept.iter().map(|&cell| terms[cell]))
+    }
     /// Cuts numbers at quantiles that crowd towards the tails. `runs` are the lengths of the runs of
     /// equal values in order, and are never split.
     pub fn ordered_sizes(runs: impl Iterator<Item = usize> + Clone) -> Vec<usize> {

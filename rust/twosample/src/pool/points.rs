@@ -135,6 +135,29 @@ impl Points {
         (0..self.len).map(|row| numbers().map(|column| self.get(row, column).powi(2)).sum()).collect()
     }
 
+    /// If true, every value is finite. If false, one is not, or is merely huge.
+    pub fn looks_finite(&self) -> bool {
+        self.column(self.columns).iter().all(|norm| norm.is_finite())
+    }
+
+    /// The same rows with each column of codes spread into 0/1 columns, for its commonest values.
+    pub fn one_hot(&self, run: Run) -> Result<Self> {
+        const MOST: usize = 24;
+        let mut columns = Vec::new();
+        for (column, cap) in (0..self.columns).map(|k| (self.column(k), self.caps().map_or(f64::INFINITY, |caps| caps[k]))) {
+            if cap.is_infinite() {
+                columns.push(column);
+                continue;
+            }
+            let mut sorted = column.clone();
+            sorted.sort_unstable_by(f64::total_cmp);
+            let runs: Vec<_> = sorted.chunk_by(|a, b| a == b).collect();
+            let kept = super::partition::commonest(&runs.iter().map(|run| run.len()).collect::<Vec<_>>(), MOST);
+            columns.extend(kept.into_iter().map(|k| column.iter().map(|&code| f64::from(code == runs[k][0])).collect()));
+        }
+        Self::from_columns(self.len, &columns.iter().map(Vec::as_slice).collect::<Vec<_>>(), run)
+    }
+
     pub fn column(&self, column: usize) -> Vec<f64> {
         let panels = self.panels.chunks_exact(self.columns + 1).map(|panel| panel[column].0);
         let mut values = panels.collect::<Vec<_>>().into_flattened();

@@ -13,21 +13,55 @@ pub(crate) fn range(values: &[f64]) -> (f64, f64) {
 /// How far apart standardising may put the ends of a column of few values.
 pub(crate) const WIDEST: f64 = 4.0;
 
+/// The map that standardised a column. It goes through [0, 1], which keeps the squares in range
+/// and removes a large offset exactly.
+#[derive(Clone, Copy)]
+pub(crate) struct Affine {
+    /// 1/2 if the column's range would overflow, and otherwise 1.
+    shrink: f64,
+    low: f64,
+    width: f64,
+    mean: f64,
+    scale: f64,
+}
+
+impl Affine {
+    #[inline]
+    fn share(self, value: f64) -> f64 {
+        (value * self.shrink - self.low) / self.width
+    }
+
+    #[inline]
+    pub fn apply(self, value: f64) -> f64 {
+        if value.is_nan() { 0.0 } else { ((self.share(value) - self.mean) * self.scale).clamp(-1e100, 1e100) }
+    }
+}
+
 /// Rescales to mean 0 and variance 1. A constant column, and any NaN, becomes 0.
-pub(crate) fn standardise(values: &mut [f64]) {
-    // Mapping to [0, 1] first keeps the squares in range and removes a large offset exactly.
+pub(crate) fn standardise(values: &mut [f64]) -> Affine {
     let (low, high) = range(values);
-    let half = if (high - low).is_finite() { 1.0 } else { 0.5 };
-    let width = if high > low { high * half - low * half } else { 1.0 };
-    let present = values.iter().filter(|value| !value.is_nan()).count().max(1) as f64;
-    values.iter_mut().for_each(|value| *value = (*value * half - low * half) / width);
-    let mean = values.iter().map(|value| value.max(0.0)).sum::<f64>() / present;
-    values.iter_mut().for_each(|value| *value = if value.is_nan() { 0.0 } else { *value - mean });
-    let mut values = ndarray::aview_mut1(values);
-    let variance = values.dot(&values) / present;
-    // A value that is rare in a column that is otherwise constant would dwarf all other columns.
-    let usual = values.iter().filter(|&&value| value == -mean).count();
-    values *= if variance > 0.0 { variance.sqrt().recip().min(if 2 * usual > values.len() { WIDEST } else { f64::INFINITY }) } else { 0.0 };
+    let shrink = if (high - low).is_finite() { 1.0 } else { 0.5 };
+    let width = if high > low { high * shrink - low * shrink } else { 1.0 };
+    let mut affine = Affine { shrink, low: low * shrink, width, mean: 0.0, scale: 0.0 };
+    let shares: ndarray::Array1<f64> = values.iter().filter(|value| !value.is_nan()).map(|&value| affine.share(value)).collect();
+    affine.mean = shares.mean().unwrap_or(0.0);
+    let spread = (&shares - affine.mean).pow2().mean().unwrap_or(0.0).sqrt();
+    // A rare value in a column that is otherwise constant would dwarf all the other columns.
+    let mostly_constant = [0.0, 1.0].iter().any(|end| 2 * shares.iter().filter(|&share| share == end).count() > shares.len());
+    if spread > 0.0 {
+        affine.scale = if mostly_constant { spread.recip().min(WIDEST) } else { spread.recip() };
+    }
+    values.iter_mut().for_each(|value| *value = affine.apply(*value));
+    affine
+}
+
+/// Subtracts the mean of the values that are not NaN, and halves them so that none overflows. Equal values become exactly 0.
+pub(crate) fn subtract_mean(values: &mut [f64]) {
+    let (low, _) = range(values);
+    let present = || values.iter().filter(|value| !value.is_nan());
+    let count = present().count() as f64;
+    let mean: f64 = present().map(|value| (value / 2.0 - low / 2.0) / count).sum();
+    values.iter_mut().for_each(|value| *value = *value / 2.0 - low / 2.0 - mean);
 }
 
 /// Replaces values by their ranks as a share of their number. Equal values share their mean rank.

@@ -29,6 +29,8 @@ pub(super) struct Bins {
 /// A fine, nearly logarithmic scale of distances: the leading bits of their floats.
 #[derive(Clone, Copy)]
 struct Keys {
+/// Divides distances by a typical one, so that their unit plays no part.
+scale: f64,
     low: f64,
     high: f64,
     shift: u32,
@@ -37,13 +39,14 @@ struct Keys {
 impl Keys {
     #[inline(always)]
     fn of(self, distance: f64) -> u16 {
-        let above = if distance > self.low { distance } else { self.low };
+        let distance = distance * self.scale;
+let above = if distance > self.low { distance } else { self.low };
         let within = if above < self.high { above } else { self.high };
         ((within.to_bits() - self.low.to_bits()) >> self.shift) as u16
     }
 
     fn start(self, key: usize) -> f64 {
-        f64::from_bits(self.low.to_bits() + ((key as u64) << self.shift))
+        f64::from_bits(self.low.to_bits() + ((key as u64) << self.shift)) / self.scale
     }
 }
 
@@ -58,7 +61,7 @@ impl Bins {
         let keys = keys(sorted, heights)?;
 
         // Knots at even steps of the key, and through the sample, most closely in its two tails.
-        let last = usize::from(keys.of(keys.high));
+        let last = usize::from(keys.of(f64::INFINITY));
         let through = (0..=96).map(|k| (0.5 - 0.5 * (f64::from(k) / 96.0 * std::f64::consts::PI).cos()) * (sorted.len() - 1) as f64);
         let mut knots: Vec<usize> = through.map(|rank| usize::from(keys.of(sorted[rank as usize])) + 1).collect();
         knots.extend((0..=96).map(|k| k * (last + 1) / 96));
@@ -138,13 +141,13 @@ fn keys(sorted: &[f64], heights: impl Fn(&[f64]) -> [Vec<f64>; GRID_SIZE]) -> Op
     let positive = &sorted[sorted.partition_point(|&distance| distance <= 0.0)..];
     // The odd factor keeps round distances off the edges of the keys.
     let typical = positive.get(positive.len() / 2)? * std::f64::consts::FRAC_PI_4;
-    let ladder: Vec<f64> = (-48..48).map(|step| typical * 4f64.powi(step)).collect();
-    let heights = heights(&ladder);
+    let ladder: Vec<f64> = (-48..48).map(|step| 4f64.powi(step)).collect();
+    let heights = heights(&ladder.iter().map(|step| step * typical).collect::<Vec<_>>());
     let low = ladder[heights[0].iter().rposition(|&height| height > 0.999)?];
     let high = ladder[heights[GRID_SIZE - 1].iter().position(|&height| height < 1e-5)?];
-    let keys = Keys { low, high, shift: high.to_bits().checked_sub(low.to_bits())?.checked_ilog2()?.checked_sub(15)? };
+    let keys = Keys { scale: typical.recip(), low, high, shift: high.to_bits().checked_sub(low.to_bits())?.checked_ilog2()?.checked_sub(15)? };
     let [lower, upper] = [1, 3].map(|quarter| positive[quarter * positive.len() / 4]);
-    (high.is_finite() && (upper < lower * (1.0 + 1e-9) || keys.of(upper) - keys.of(lower) >= 24)).then_some(keys)
+    ((high * typical).is_finite() && (low * typical).is_normal() && (upper < lower * (1.0 + 1e-9) || keys.of(upper) - keys.of(lower) >= 24)).then_some(keys)
 }
 
 /// The variance of the kernel's entries once each row's and column's mean is removed.

@@ -11,7 +11,7 @@ mod split;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+
 
 pub use alignment::{Alignment, align};
 use ndarray::{Array1, Array2};
@@ -23,7 +23,7 @@ use split::Split;
 use super::{SET_UP, samples};
 use crate::error::ensure;
 use crate::kernels::{Request, check_pairwise_rows};
-use crate::pool::{Points, pool, require_rows};
+use crate::pool::{Missing, Table, require_rows};
 use crate::result::{Component, Design, Mixtures, Model};
 use crate::run::Run;
 use crate::{Hypothesis, Method, Options, Result, TestResult, limits};
@@ -92,17 +92,21 @@ pub fn compare_credal_sets(a: &CredalSet, b: &CredalSet, options: &Options) -> R
     let parts: Vec<_> = titles
         .iter()
         .zip(&sources)
-        .map(|(title, source)| (title.as_str(), source.1.view()))
+        .map(|(title, source)| (title.as_str(), &source.1))
         .collect();
-    let sizes: Vec<_> = parts.iter().map(|(_, rows)| rows.nrows()).collect();
-    parts.iter().try_for_each(|(title, rows)| require_rows(title, rows.nrows(), 4))?;
+    let sizes: Vec<_> = parts.iter().map(|(_, source)| source.rows.nrows()).collect();
+    options.require_unpaired("credal sets")?;
+for (title, source) in &parts {
+source.require_independent(title, "a credal test")?;
+require_rows(title, source.rows.nrows(), 4)?;
+}
     check_pairwise_rows(sizes.iter().sum())?;
 
     let questions = questions(hypothesis, method, &sizes, a.sources.len());
     let each = options.clone().alpha(options.alpha / questions.len() as f64);
     Run::start(options, |run| {
-        let points = Arc::new(pool(&parts, run)?);
-        let fits = answer(&questions, points, &sizes, request.as_ref(), run.with_options(&each))?;
+        let table = Table::pool(&parts, Missing::Allowed, request.is_some(), run)?;
+        let fits = answer(&questions, &table, &sizes, request.as_ref(), run.with_options(&each))?;
         let results = questions.iter().zip(fits).map(|(question, Fit { result, weights })| {
             let component = |(&source, weight): (&usize, f64)| {
                 let index =
@@ -174,7 +178,7 @@ fn questions(
     let (a, b) = (0..count_a, count_a..sizes.len());
     let question = |a: std::ops::Range<usize>, b: std::ops::Range<usize>, hypothesis| {
         let sizes = [a.clone(), b.clone()].map(|side| sizes[side].iter().sum());
-        let design = Design { model: Model::CredalSets, sizes, hypothesis, method };
+        let design = Design::new(Model::CredalSets, sizes, (hypothesis, method));
         Question { count_a: a.len(), sources: a.chain(b).collect(), design }
     };
     let of_a = a.clone().map(|k| question(k..k + 1, b.clone(), Hypothesis::Specification));
@@ -190,7 +194,7 @@ fn questions(
 /// Answers all the questions from one pass over the kernels.
 fn answer(
     questions: &[Question],
-    points: Arc<Points>,
+    table: &Table,
     sizes: &[usize],
     request: Option<&Request>,
     run: Run,
@@ -198,23 +202,22 @@ fn answer(
     request
         .iter()
         .flat_map(|request| &request.0)
-        .try_for_each(|(kernel, _)| check_definite(kernel, &points, run))?;
+        .try_for_each(|(kernel, _)| check_definite(kernel, &table.points, run))?;
     let ends = sizes.iter().scan(0, |end, size| {
         *end += size;
         Some((*end - size..*end).collect())
     });
     let rows: Vec<Vec<usize>> = ends.collect();
     let pooled = |bandwidths| {
-        Pooled::new(points.clone(), rows.clone(), request, bandwidths, run.part(SET_UP))
+        Pooled::new(table, rows.clone(), request, bandwidths, run.part(SET_UP))
     };
     let each = |test: &dyn Fn(&Question, Run) -> Result<Fit>| {
         let answer = |(index, question): (usize, &Question)| {
             let run = run.branch(index).part(SET_UP / questions.len() as f64);
             let &[s, t] = &question.sources[..] else { return test(question, run) };
             // With one source on each side there is nothing to fit, and permutation is exact.
-            let both = Arc::new(points.select(&[&rows[s][..], &rows[t]].concat(), run)?);
-            let result = samples::test(
-                both,
+            let both = table.select(&[&rows[s][..], &rows[t]].concat(), run)?;
+            let result = samples::test(both, None,
                 request,
                 Design { method: Method::PERMUTATION, ..question.design },
                 run,

@@ -7,7 +7,7 @@ use crate::error::ensure;
 use crate::kernels::{Formulas, Member, Request, Space, check_finite};
 use crate::linalg::is_semidefinite_on_differences;
 use crate::marks::permutation;
-use crate::pool::{Points, TILE, scaling};
+use crate::pool::{Points, TILE, Table, scaling};
 use crate::result::Design;
 use crate::run::Run;
 use crate::{Bandwidth, Density, Kernel, Result, Scaling, TestResult};
@@ -23,23 +23,22 @@ pub(super) struct Pooled {
 impl Pooled {
     /// Without a request, the kernels are Gaussians on standardised columns, at these multiples of
     /// the median distance.
-    pub fn new(
-        points: Arc<Points>,
+    pub fn new(table: &Table,
         rows: Vec<Vec<usize>>,
         request: Option<&Request>,
         multiples: &[f64],
         run: Run,
     ) -> Result<Self> {
         let by_row = Pooling::default();
-        let raw = Space { shift_free: true, ..Space::raw(points, &by_row) };
+        let raw = Space { shift_free: true, ..Space::raw(table.points.clone(), &by_row) };
         if let Some(request) = request {
             let members = raw.members(request, run)?;
-            // A kernel of differences is the same on centred rows, and a linear one is more exact.
+            // Centring changes no linear statistic, and saves its digits.
             let linear = members.iter().all(|member| member.kernel == Kernel::Linear);
             let space = if linear { raw.scaled(Scaling::Raw, scaling::centre, run)? } else { raw };
             return Ok(Self { points: space.points, rows, members });
         }
-        let space = raw.scaled(Scaling::Standardised, scaling::standardise, run)?;
+        let space = Space { points: Arc::new(table.encode(&[], run)?.standardised), scaling: Scaling::Standardised, ..raw };
         let median = space
             .members(&Request(vec![(Kernel::Gaussian(Bandwidth::Median), 1.0)]), run)?
             .remove(0)

@@ -1,10 +1,13 @@
 //! The credal tests' parts against brute force.
 
+use std::sync::Arc;
+
 use ndarray::{Array1, Array2, Axis, s};
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 use super::*;
 use crate::engine::Sources;
+use crate::pool::Points;
 use crate::marks::{Plan, relabel};
 
 /// The least squared distance over all faces, each solved by Gram-Schmidt on the points themselves.
@@ -82,7 +85,7 @@ fn pooled(sizes: &[usize], rng: &mut ChaCha8Rng, run: Run) -> Result<Pooled> {
         values.extend((0..2 * size).map(|_| centre + spread * rng.random::<f64>()));
     }
     let points = Points::from_fn(values.len() / 2, 2, run, |row, column| values[2 * row + column])?;
-    Pooled::new(Arc::new(points), rows, None, PROFILE_BANDWIDTHS, run)
+    Pooled::new(&Table { points: Arc::new(points), schema: Default::default() }, rows, None, PROFILE_BANDWIDTHS, run)
 }
 
 const PLAN: Plan = Plan { resamples: 3, enumerated: false };

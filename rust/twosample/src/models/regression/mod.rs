@@ -7,39 +7,39 @@ mod wild;
 use std::sync::Arc;
 
 use inputs::{DEFAULT_KERNELS, Inputs};
-use ndarray::{Array1, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, ArrayView1, Axis};
 use smoother::Dictionary;
 
 use super::SET_UP;
 use crate::engine::Pooling;
 use crate::error::ensure;
 use crate::kernels::{Request, Space};
-use crate::marks::permutation;
-use crate::pool::{check_finite, pool, require_rows, scaling};
+use crate::marks::{Layout, permutation};
+use crate::pool::{Missing, Table, check_finite, require_rows, scaling};
 use crate::result::{Design, Model};
 use crate::run::Run;
-use crate::{Hypothesis, Method, Options, Result, TestResult, limits};
+use crate::{Hypothesis, Method, Options, Result, Sample, TestResult, limits};
 
 const NAMES: [&str; 2] = ["the first regression (a)", "the second regression (b)"];
 
 /// Noisy observations of a curve: `y = s(x) + noise`.
 #[derive(Clone, Debug)]
 pub struct Regression<'a> {
-    x: ArrayView2<'a, f64>,
-    y: ArrayView1<'a, f64>,
-}
+    x: Sample<'a>, y: ArrayView1<'a, f64>, }
 
 impl<'a> Regression<'a> {
-    /// `x` has one row for each entry of `y`, and one column for each input.
+    /// `x` has one row for each entry of `y`, and one column for each input. As a [`Sample`], it may
+/// have categories, groups and strata.
     ///
     /// # Errors
     /// If the lengths differ.
-    pub fn new(x: ArrayView2<'a, f64>, y: ArrayView1<'a, f64>) -> Result<Self> {
+    pub fn new(x: impl Into<Sample<'a>>, y: ArrayView1<'a, f64>) -> Result<Self> {
+let x = x.into();
         ensure!(
-            x.nrows() == y.len(),
+            x.rows.nrows() == y.len(),
             InvalidData,
             "x has {} rows but y has {}; their lengths must match",
-            x.nrows(),
+            x.rows.nrows(),
             y.len()
         );
         Ok(Self { x, y })
@@ -76,11 +76,11 @@ pub fn compare_regressions(
     let kernels = request.as_ref().map_or(DEFAULT_KERNELS, Request::len);
     let (sizes, rows) = ([a.y.len(), b.y.len()], a.y.len() + b.y.len());
     ensure!(
-        rows <= limits::REGRESSION_ROWS && a.x.ncols() <= limits::REGRESSION_INPUTS,
+        rows <= limits::REGRESSION_ROWS && a.x.rows.ncols() <= limits::REGRESSION_INPUTS,
         TooLarge,
         "{rows} pooled rows of {} inputs are past the limit of {} rows and {} inputs for regression; \
          test a subsample",
-        a.x.ncols(),
+        a.x.rows.ncols(),
         limits::REGRESSION_ROWS,
         limits::REGRESSION_INPUTS
     );
@@ -88,13 +88,19 @@ pub fn compare_regressions(
         require_rows(name, y.len(), 2)?;
         check_finite(&(&format!("y of {name}"), y.insert_axis(Axis(1))))?;
     }
-    let mut y = responses(a, b);
-    let design = Design { model: Model::Curves, sizes, hypothesis, method };
+    let (xa, xb, mut y) = (a.x.reborrow(), b.x.reborrow(), responses(a, b));
+    let layout = Layout::new([&xa, &xb], NAMES, options.paired)?;
+    let mut design = Design::new(Model::Curves, sizes, (hypothesis, method));
 
     Run::start(options, |run| {
         let names = NAMES.map(|name| format!("x of {name}"));
-        let points = Arc::new(pool(&[(&names[0], a.x.view()), (&names[1], b.x.view())], run)?);
-        let by_row = Pooling::default();
+        let mut table = Table::pool(&[(&names[0], &xa), (&names[1], &xb)], Missing::Refused, request.is_some(), run)?;
+        if let Some(layout) = &layout {
+            (table, y, design) = (table.select(&layout.order, run)?, y.select(Axis(0), &layout.order), design.with_layout(layout));
+        }
+        let points = if table.schema.has_categories() { Arc::new(table.encode(&[], run)?.standardised.one_hot(run)?) } else { table.points };
+        // Only whether there are units matters to the choice of kernels.
+        let by_row = layout.as_ref().filter(|_| method != Method::Wild).map_or_else(Pooling::default, |layout| layout.pooling(|_| 1.0));
         let space = Space::raw(points, &by_row);
         let inputs = Inputs::new(&space, run)?;
         let members = |run| match &request {
@@ -102,7 +108,7 @@ pub fn compare_regressions(
             None if method == Method::Wild => inputs.low_rank_members(run),
             None => inputs.default_members(run),
         };
-        let dictionary = || inputs.dictionary(run).map(|blocks| Dictionary::new(rows, blocks));
+        let dictionary = || inputs.dictionary(run).map(|blocks| Dictionary::new(rows, blocks, layout.as_ref()));
         if method != (Method::Permutation { detrend: false }) {
             scaling::centre(y.as_slice_mut().expect("it is contiguous"));
             y -= y.sum() / rows as f64;
@@ -113,16 +119,15 @@ pub fn compare_regressions(
                 design,
                 &members(run.part(SET_UP))?,
                 dictionary()?,
-                y.view(),
-                plan,
+                y.view(), layout.as_ref(), plan,
                 run.part(1.0 - SET_UP),
             );
         };
-        let marks = permutation::marks(sizes, kernels, run)?;
+        let marks = permutation::within(layout.as_ref().map_or(&[sizes][..], |layout| &layout.strata), kernels, run)?;
         if detrend {
             y = dictionary()?.residuals(y.view(), run)?;
         }
-        let pooling = Pooling { weights: Some(y.to_vec()), units: None };
+        let pooling = layout.as_ref().map_or_else(|| Pooling { weights: Some(y.to_vec()), units: None }, |layout| layout.pooling(|row| y[row]));
         super::test(design, members(run.part(SET_UP))?, &pooling, &marks, run)
     })
 }

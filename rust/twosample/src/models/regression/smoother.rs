@@ -9,6 +9,7 @@ use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 use crate::linalg::inverse_cholesky;
+use crate::marks::Layout;
 use crate::run::Run;
 use crate::{Error, Result};
 
@@ -22,11 +23,23 @@ const STRONGEST: f64 = 1e7;
 pub(super) struct Dictionary {
     features: Array2<f64>,
     blocks: Vec<Range<usize>>,
+/// The root of the size of each row's group. A group counts as one observation, or the smoother
+/// would take what its rows share for part of the curve.
+repeats: Array1<f64>,
 }
 
 impl Dictionary {
-    pub fn new(rows: usize, blocks: Vec<Array2<f64>>) -> Self {
-        let mut dictionary = Self { features: Array2::zeros((rows, 0)), blocks: Vec::new() };
+    pub fn new(rows: usize, mut blocks: Vec<Array2<f64>>, layout: Option<&Layout>) -> Self {
+        let mut repeats = Array1::ones(rows);
+        if let Some(layout) = layout {
+            repeats = layout.units().into_iter().map(|unit| (layout.unit_sizes[unit] as f64).sqrt()).collect();
+            // Each stratum may have its own level.
+            let strata = layout.stratum_rows();
+            if !layout.paired && (2..=100).contains(&strata.len()) {
+                blocks.push(Array2::from_shape_fn((rows, strata.len()), |(row, k)| f64::from(strata[k].contains(&row))));
+            }
+        }
+        let mut dictionary = Self { features: Array2::zeros((rows, 0)), blocks: Vec::new(), repeats };
         dictionary.push(Array2::ones((rows, 1)));
         blocks.into_iter().for_each(|block| dictionary.push(block));
         dictionary
@@ -47,7 +60,7 @@ impl Dictionary {
 
     /// Prepares to smooth values whose noise is proportional to `noise`.
     pub fn weighted(&self, noise: Array1<f64>, run: Run) -> Result<Weighted<'_>> {
-        let (rows, size) = self.features.dim();
+        let ((rows, size), noise) = (self.features.dim(), noise * &self.repeats);
         let mut products = Array2::zeros((size, size));
         run.part(0.0).fold(
             rows.div_ceil(CHUNK),
@@ -75,8 +88,8 @@ pub(super) struct Weighted<'a> {
 impl Weighted<'_> {
     /// The smoother that suits `values`.
     pub fn tune(&self, values: ArrayView1<f64>, run: Run) -> Result<Smoother> {
-        let Dictionary { features, blocks } = self.dictionary;
-        let rows = values.len() as f64;
+        let Dictionary { features, blocks, repeats } = self.dictionary;
+let rows = repeats.pow2().recip().sum();
         let whitened = &values / &self.noise;
         let (moments, energy) =
             (features.t().dot(&(&whitened / &self.noise)), whitened.dot(&whitened));

@@ -4,7 +4,7 @@
 //! The marks are products of the two residuals, so a false alarm needs both smoothers to be wrong
 //! in the same place. Each residual is resampled in turn, and the larger p-value stands.
 
-use ndarray::{Array1, Array2, ArrayView1, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, Axis, Zip, s};
 use rand::seq::SliceRandom;
 use rand::{Rng, rngs::ChaCha8Rng};
 
@@ -13,7 +13,7 @@ use crate::decision::{Masses, decide};
 use crate::engine::{Forms, real_forms};
 use crate::error::ensure;
 use crate::kernels::{Member, check_finite};
-use crate::marks::Plan;
+use crate::marks::{Layout, Plan, permutation};
 use crate::pool::scaling;
 use crate::result::Design;
 use crate::run::Run;
@@ -33,13 +33,14 @@ pub(super) fn test(
     design: Design,
     members: &[Member],
     mut dictionary: Dictionary,
-    y: ArrayView1<f64>,
-    plan: Plan,
+    y: ArrayView1<f64>, layout: Option<&Layout>, plan: Plan,
     run: Run,
 ) -> Result<TestResult> {
-    let ([n1, n2], rows) = (design.sizes, y.len());
-    let sides = Array1::from_shape_fn(rows, |row| f64::from(row < n1));
-    let mut labels = dictionary.residuals(sides.view(), run)?;
+    let first = layout.map_or_else(|| permutation::observed(&[design.sizes]), Layout::first_rows);
+    let (rows, n1) = (y.len(), first.iter().filter(|&&first| first).count());
+    let sides: Array1<f64> = first.iter().map(|&first| f64::from(first)).collect();
+    let label_smoother = dictionary.weighted(Array1::ones(rows), run)?.tune(sides.view(), run)?;
+    let mut labels = label_smoother.residuals(sides.view());
     // Where the inputs help to tell the sides apart, a jump of the curve at their border would pass
     // for a difference, and both smoothers would blur it alike. So let the curve jump there.
     if labels.var(0.0) < 0.8 * sides.var(0.0) {
@@ -53,65 +54,71 @@ pub(super) fn test(
         dictionary.push((region - 0.5).insert_axis(Axis(1)));
     }
     // With equal designs, these are then the marks 1 / n1 and -1 / n2 of the MMD.
-    labels *= rows as f64 / (n1 * n2) as f64;
+    let unit = rows as f64 / (n1 * (rows - n1)) as f64;
+labels *= unit;
 
-    let noise = noise_by_side(dictionary.residuals(y, run)?.view(), n1);
+    let noise = noise_by_side(dictionary.residuals(y, run)?.view(), &first);
     let smoother = dictionary.weighted(noise, run)?.tune(y, run)?;
     let residuals = smoother.residuals(y);
     let errors = &residuals / smoother.variance_left(run)?.mapv(|left| left.max(0.1).sqrt());
 
     let observed = &residuals * &labels;
-    let flipped = table(members, &observed, plan, run.part(0.6).branch(0), |rng, marks| {
+    // One sign for each row, or for each group or pair.
+    let clusters = match layout {
+        Some(layout) => layout.units().into_iter().map(|unit| unit >> u8::from(layout.paired)).collect(),
+        None => Vec::from_iter(0..rows),
+    };
+    let flipped = table(members, &observed, plan, run.part(0.6).branch(0), |rng, _, marks| {
         for mut marks in marks.rows_mut() {
-            let marks = marks.as_slice_mut().expect("rows are contiguous");
-            for (marks, errors) in
-                marks.chunks_mut(64).zip(errors.as_slice().expect("it is contiguous").chunks(64))
-            {
-                let signs = rng.next_u64();
-                for (bit, (mark, error)) in marks.iter_mut().zip(errors).enumerate() {
-                    *mark = f64::from_bits(error.to_bits() ^ signs >> bit << 63);
-                }
-            }
+            let signs: Vec<u64> = (0..=clusters[rows - 1] / 64).map(|_| rng.next_u64()).collect();
+            Zip::from(&mut marks).and(&errors).and(&clusters).for_each(|mark, error, cluster| {
+                *mark = f64::from_bits(error.to_bits() ^ signs[cluster / 64] >> (cluster % 64) << 63);
+            });
         }
         smoother.subtract_fit(marks);
         *marks *= &labels;
     })?;
-    let shuffled = table(members, &observed, plan, run.part(0.4).branch(1), |rng, marks| {
-        marks.assign(&labels);
-        for mut marks in marks.rows_mut() {
-            marks.as_slice_mut().expect("rows are contiguous").shuffle(rng);
+    // Dependent rows cannot be shuffled one by one. Their labels are, and are smoothed again.
+    let drawn = layout.map(|layout| Ok((layout.units(), permutation::draw(&layout.strata, plan.resamples, run.branch(2))?))).transpose()?;
+    let shuffled = table(members, &observed, plan, run.part(0.4).branch(1), |rng, start, marks| {
+        if let Some((units, drawn)) = &drawn {
+            let label = |resample: usize, row: usize| drawn.get(units[row], resample.min(plan.resamples - 1));
+            marks.indexed_iter_mut().for_each(|((k, row), mark)| *mark = unit * f64::from(label(start + k, row)));
+            label_smoother.subtract_fit(marks);
+        } else {
+            marks.assign(&labels);
+            for mut marks in marks.rows_mut() {
+                marks.as_slice_mut().expect("rows are contiguous").shuffle(rng);
+            }
         }
         *marks *= &residuals;
     })?;
 
     let weights: Vec<f64> = members.iter().map(|member| member.weight).collect();
-    let result = |table: Vec<Forms>| {
+    let result = |table: Vec<Forms>| -> Result<TestResult> {
         let decision = decide(&table, &weights, Masses(None), run.options().alpha, run)?;
         Ok(TestResult::new(design, members, table, &decision, false, run))
     };
-    let (flipped, shuffled) = (result(flipped)?, result(shuffled)?);
-    let smallest_pvalue = flipped.smallest_pvalue.max(shuffled.smallest_pvalue);
-    Ok(TestResult {
-        smallest_pvalue,
-        ..if shuffled.pvalue > flipped.pvalue { shuffled } else { flipped }
-    })
+    Ok(result(flipped)?.or_weaker(result(shuffled)?))
 }
 
 /// The noise of each row's side, as a share of the pooled noise.
-fn noise_by_side(residuals: ArrayView1<f64>, n1: usize) -> Array1<f64> {
+fn noise_by_side(residuals: ArrayView1<f64>, first: &[bool]) -> Array1<f64> {
     let pooled = residuals.std(0.0).max(f64::MIN_POSITIVE);
+    let of_side = |side: bool| residuals.iter().zip(first).filter(|&(_, &first)| first == side).map(|(&r, _)| r).collect::<Array1<f64>>();
     // A side that looks noiseless may only have been lucky, and must not outweigh the other wholly.
-    let noise = [s![..n1], s![n1..]].map(|side| (residuals.slice(side).std(0.0) / pooled).max(0.1));
-    Array1::from_shape_fn(residuals.len(), |row| noise[usize::from(row >= n1)])
+    let noise = [false, true].map(|side| (of_side(side).std(0.0) / pooled).max(0.1));
+    first.iter().map(|&first| noise[usize::from(first)]).collect()
 }
 
-/// The forms of the observed marks, then of the resamples that `draw` writes, one to a row.
+/// The forms of the observed marks, then of the resamples that `draw(rng, first, marks)` writes,
+/// one to a row.
 fn table(
     members: &[Member],
     observed: &Array1<f64>,
     plan: Plan,
     run: Run,
-    draw: impl Fn(&mut ChaCha8Rng, &mut Array2<f64>) + Sync,
+    draw: impl Fn(&mut ChaCha8Rng, usize, &mut Array2<f64>) + Sync,
 ) -> Result<Vec<Forms>> {
     let evaluators: Vec<_> = members.iter().map(|member| &member.evaluator).collect();
     // Enough resamples for a fast matrix product, within 32 MB.
@@ -122,7 +129,7 @@ fn table(
         (plan.resamples * observed.len() * 40) as f64,
         || Array2::zeros((batch, observed.len())),
         |marks, task| {
-            draw(&mut run.rng(task), marks);
+            draw(&mut run.rng(task), task * batch, marks);
             if task == 0 {
                 marks.row_mut(0).assign(observed);
             }

@@ -1,0 +1,194 @@
+"""One side's data, whatever holds it, as columns of a few kinds."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twosample import _arrays
+
+Kind = Literal["numbers", "text", "dates", "durations", "nothing"]
+
+_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.timezone.utc)
+_MICROSECOND = dt.timedelta(microseconds=1)
+
+
+@dataclass(frozen=True)
+class Column:
+    """Text is objects, `None` if missing. All else is floats, with times in microseconds."""
+
+    kind: Kind
+    values: NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns that are converted only when asked for, so that excluded ones may hold anything."""
+
+    title: str
+    source: Any
+    """A narwhals frame, or a matrix."""
+    keys: Sequence[Hashable]
+    named: bool
+
+    @property
+    def is_whole_matrix_of_numbers(self) -> bool:
+        source = self.source
+        plain = isinstance(source, np.ndarray) and source.dtype.kind in "biufc"
+        return plain and self.keys == range(source.shape[1])
+
+    def raw(self, key: Hashable) -> Any:
+        return (
+            self.source[:, key]
+            if isinstance(self.source, np.ndarray)
+            else self.source.get_column(key)
+        )
+
+    def column(self, key: Hashable) -> Column:
+        return column(f"column {key!r} of {self.title}", self.raw(key))
+
+    def reordered(self, keys: Sequence[Hashable]) -> "Table":
+        own, wanted = set(self.keys), set(keys)
+        if missing := [key for key in keys if key not in own]:
+            raise ValueError(f"{self.title} is missing column(s) {missing}; add or exclude them")
+        if extra := [key for key in self.keys if key not in wanted]:
+            raise ValueError(f"only {self.title} has column(s) {extra}; drop or exclude them")
+        return replace(self, keys=keys)
+
+    def numbers(self) -> _arrays.Floats:
+        if isinstance(self.source, np.ndarray):
+            return _arrays.floats(self.title, self.source)
+        columns = [self.column(key) for key in self.keys]
+        for key, found in zip(self.keys, columns, strict=True):
+            if found.kind not in ("numbers", "nothing"):
+                raise TypeError(
+                    f"column {key!r} of {self.title} must hold numbers, not {found.kind}"
+                )
+        return np.array([found.values for found in columns], np.float64).T
+
+
+def read(title: str, data: Any) -> Table:
+    if not isinstance(data, (np.ndarray, list, tuple, range)):
+        import narwhals.stable.v2 as nw
+
+        data = data.collect() if hasattr(type(data), "collect") else data
+        names = getattr(data, "column_names", getattr(data, "columns", ()))
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise ValueError(f"{title} has repeated column(s) {repeated}; rename or drop them")
+        frame: Any = nw.from_native(data, pass_through=True, allow_series=True)
+        if isinstance(frame, nw.Series):
+            return Table(title, frame.alias("values").to_frame(), ["values"], named=False)
+        if isinstance(frame, nw.DataFrame):
+            return Table(title, frame, frame.columns, named=True)
+    array = _arrays.matrix(title, data)
+    if array.dtype.kind in "US" and not isinstance(data, np.ndarray):
+        # NumPy would turn the numbers and NaNs in a list with any text into text too.
+        array = _arrays.matrix(title, np.array(data, dtype=object))
+    if array.dtype.names and array.shape[1] == 1:
+        raise TypeError(f"{title} is a structured array; convert it to a data frame")
+    return Table(title, array, range(array.shape[1]), named=False)
+
+
+def column(title: str, values: Any) -> Column:
+    found = (
+        _from_array(title, values)
+        if isinstance(values, np.ndarray)
+        else _from_series(title, values)
+    )
+    if found.kind != "text" and np.isnan(found.values).all():
+        return Column("nothing", found.values)
+    return found
+
+
+def _from_series(title: str, series: Any) -> Column:
+    import narwhals.stable.v2 as nw
+
+    dtype = series.dtype
+    if dtype.is_numeric() or dtype == nw.Boolean:
+        narrow = dtype == nw.Float32
+        values = series.cast(nw.Float32 if narrow else nw.Float64).to_numpy()
+        return Column("numbers", np.asarray(values, np.float32 if narrow else np.float64))
+    if dtype == nw.Datetime:
+        return _from_array(
+            title,
+            (
+                series.dt.replace_time_zone(None)
+                if dtype.time_zone is None
+                else series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+            ).to_numpy(),
+        )
+    values = np.fromiter(series.to_list(), object, len(series))
+    missing = np.asarray(series.is_null().to_numpy(), bool)
+    values[missing] = None
+    if dtype in (nw.String, nw.Categorical, nw.Enum) and not missing.all():
+        return Column("text", values)
+    return _from_objects(title, values)
+
+
+def _from_array(title: str, values: NDArray[Any]) -> Column:
+    kind, hidden = values.dtype.kind, getattr(values, "mask", False)
+    if kind in "biuf":
+        dtype = values.dtype if kind == "f" and values.itemsize < 8 else np.float64
+        return Column("numbers", np.where(hidden, np.nan, np.asarray(values)).astype(dtype))
+    if kind in "Mm":
+        spans = np.asarray(values) - np.datetime64(0, "D") if kind == "M" else np.asarray(values)
+        microseconds = np.where(hidden, np.nan, spans / np.timedelta64(1, "us"))
+        return Column("dates" if kind == "M" else "durations", microseconds)
+    objects = np.asarray(values).astype(object)
+    objects[hidden] = None
+    return _from_objects(title, objects)
+
+
+def _kind_of(title: str, cls: type) -> Kind:
+    kinds: dict[Kind, tuple[type, ...]] = {
+        "text": (str, bytes),
+        "dates": (dt.date,),
+        "durations": (dt.timedelta, dt.time),
+        "numbers": (Real, Decimal, np.bool_),
+    }
+    for kind, classes in kinds.items():
+        if issubclass(cls, classes):
+            return kind
+    raise TypeError(
+        f"{title} holds values of type {cls.__name__}, which is not supported; "
+        "convert it to numbers or text, or exclude it"
+    )
+
+
+def is_missing(value: Any) -> bool:
+    # pandas' NA compares to NA, and NaN and NaT are unequal to themselves.
+    return (
+        value is None
+        or type(value).__name__ == "NAType"
+        or (value != value) is True
+        or (isinstance(value, np.floating) and bool(np.isnan(value)))
+    )
+
+
+def _from_objects(title: str, objects: NDArray[Any]) -> Column:
+    values = [None if is_missing(value) else value for value in objects]
+    kinds = {_kind_of(title, cls) for cls in set(map(type, values)) - {type(None)}}
+    if len(kinds) > 1:
+        raise TypeError(f"{title} mixes {' and '.join(sorted(kinds))}; convert it to one of them")
+    kind = kinds.pop() if kinds else "nothing"
+    if kind == "text":
+        return Column(kind, np.fromiter(values, object, len(values)))
+    return Column(kind, np.array([_number(value) for value in values], np.float64))
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, dt.time):
+        value = dt.datetime.combine(_EPOCH, value)
+    elif isinstance(value, dt.date) and not isinstance(value, dt.datetime):
+        value = dt.datetime.combine(value, dt.time())
+    if isinstance(value, dt.datetime):
+        value = value.replace(tzinfo=value.tzinfo or dt.timezone.utc) - _EPOCH
+    if isinstance(value, dt.timedelta):
+        return value / _MICROSECOND
+    return np.nan if value is None else float(value)

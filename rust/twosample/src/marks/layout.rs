@@ -1,0 +1,144 @@
+//! Which rows move together under the null, and among which others.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::engine::Pooling;
+use crate::error::ensure;
+use crate::{Result, Sample};
+
+/// Units, which are groups or else single rows, in order of stratum and then of side.
+pub(crate) struct Layout {
+    /// The pooled rows, unit by unit.
+    pub order: Vec<usize>,
+    /// The number of rows in each unit.
+    pub unit_sizes: Vec<usize>,
+    /// The units that each stratum has on each side. A pair is a stratum with one on each.
+    pub strata: Vec<[usize; 2]>,
+    pub paired: bool,
+}
+
+impl Layout {
+    /// The layout of two sides that `names` describe, or `None` if all their rows are exchangeable.
+    pub fn new(sides: [&Sample; 2], names: [&str; 2], paired: bool) -> Result<Option<Self>> {
+        for (side, name) in sides.into_iter().zip(names) {
+            for (what, labels) in [("groups", &side.groups), ("strata", &side.strata)] {
+                let (count, rows) = (labels.as_ref().map_or(side.rows.nrows(), Vec::len), side.rows.nrows());
+                ensure!(count == rows, InvalidData, "{name} has {rows} rows, but {count} labels in {what}");
+            }
+        }
+        let (grouped, stratified) = (sides.map(|side| side.groups.is_some()), sides.map(|side| side.strata.is_some()));
+        ensure!(stratified[0] == stratified[1], InvalidData, "only one side has strata; give them for both");
+        ensure!(!paired || grouped[0] == grouped[1], InvalidData, "only one of the paired sides has groups; give them for both");
+        if !(paired || stratified[0] || grouped[0] || grouped[1]) {
+            return Ok(None);
+        }
+
+        let units = [0, 1].map(|side| units(sides[side], side * sides[0].rows.nrows()));
+        let labelled: HashMap<u64, usize> = units[1].iter().zip(0..).map(|(unit, index)| (unit.label, index)).collect();
+        let shared = units[0].iter().filter(|unit| labelled.contains_key(&unit.label)).count();
+        if paired {
+            ensure!(
+                shared == units[0].len() && shared == units[1].len(),
+                InvalidData,
+                "paired sides must have the same {}, but have {} and {}, of which {shared} match",
+                if grouped[0] { "group labels" } else { "number of rows" },
+                units[0].len(),
+                units[1].len()
+            );
+        } else {
+            ensure!(
+                shared == 0 || grouped != [true; 2],
+                InvalidData,
+                "{shared} group label(s) are on both sides. Are they the same subjects? Then set \
+                 paired=True. If not, give the two sides different labels"
+            );
+        }
+
+        let mut strata = BTreeMap::<u64, [Vec<&Unit>; 2]>::new();
+        for (side, units) in units.iter().enumerate() {
+            for (unit, index) in units.iter().zip(0..) {
+                ensure!(unit.stratum.is_some(), InvalidData, "the group at row {} of {} spans several strata; keep each group in one", unit.rows[0] - side * sides[0].rows.nrows(), names[side]);
+                let stratum = match paired {
+                    true if side == 0 => labelled[&unit.label] as u64,
+                    true => index,
+                    false => unit.stratum.unwrap_or(0),
+                };
+                strata.entry(stratum).or_default()[side].push(unit);
+            }
+        }
+        let ordered = || strata.values().flatten().flatten();
+        let layout = Self {
+            order: ordered().flat_map(|unit| unit.rows.iter().copied()).collect(),
+            unit_sizes: ordered().map(|unit| unit.rows.len()).collect(),
+            strata: strata.values().map(|sides| sides.each_ref().map(Vec::len)).collect(),
+            paired,
+        };
+        for (name, count) in names.into_iter().zip(layout.sizes()) {
+            ensure!(count >= 2, InvalidData, "{name} has {count} group(s), but needs at least 2");
+        }
+        ensure!(layout.strata.iter().any(|sides| !sides.contains(&0)), InvalidData, "no stratum has rows from both sides, so there is nothing to compare");
+        Ok(Some(layout))
+    }
+
+    /// The number of units on each side.
+    pub fn sizes(&self) -> [usize; 2] {
+        [0, 1].map(|side| self.strata.iter().map(|stratum| stratum[side]).sum())
+    }
+
+    pub fn is_grouped(&self) -> bool {
+        self.unit_sizes.len() < self.order.len()
+    }
+
+    /// The unit of each row.
+    pub fn units(&self) -> Vec<usize> {
+        self.unit_sizes.iter().zip(0..).flat_map(|(&size, unit)| std::iter::repeat_n(unit, size)).collect()
+    }
+
+    /// Whether each row is on the first side.
+    pub fn first_rows(&self) -> Vec<bool> {
+        let first = super::permutation::observed(&self.strata);
+        self.units().into_iter().map(|unit| first[unit]).collect()
+    }
+
+    /// The rows of each stratum.
+    pub fn stratum_rows(&self) -> Vec<std::ops::Range<usize>> {
+        let (mut sizes, mut end) = (self.unit_sizes.iter(), 0);
+        let rows = |[first, second]: &[usize; 2]| {
+            let start = end;
+            end += sizes.by_ref().take(first + second).sum::<usize>();
+            start..end
+        };
+        self.strata.iter().map(rows).collect()
+    }
+
+    /// Each unit as the mean of its rows, times `factor(row)`, so that all units weigh alike.
+    pub fn pooling(&self, factor: impl Fn(usize) -> f64) -> Pooling {
+        let units = self.units();
+        let weights: Vec<f64> = units.iter().zip(0..).map(|(&unit, row)| factor(row) / self.unit_sizes[unit] as f64).collect();
+        Pooling { weights: weights.iter().any(|&weight| weight != 1.0).then_some(weights), units: self.is_grouped().then_some(units) }
+    }
+}
+
+struct Unit {
+    label: u64,
+    rows: Vec<usize>,
+    /// `None` if its rows disagree.
+    stratum: Option<u64>,
+}
+
+/// A side's units in order of their first row. Its rows are numbered from `offset`.
+fn units(side: &Sample, offset: usize) -> Vec<Unit> {
+    let (mut units, mut places) = (Vec::new(), HashMap::new());
+    for row in 0..side.rows.nrows() {
+        let label = side.groups.as_ref().map_or(row as u64, |labels| labels[row]);
+        let stratum = Some(side.strata.as_ref().map_or(0, |labels| labels[row]));
+        let place = *places.entry(label).or_insert_with(|| {
+            units.push(Unit { label, rows: Vec::new(), stratum });
+            units.len() - 1
+        });
+        let unit = &mut units[place];
+        unit.rows.push(offset + row);
+        unit.stratum = unit.stratum.filter(|_| unit.stratum == stratum);
+    }
+    units
+}

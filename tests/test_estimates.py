@@ -1,0 +1,73 @@
+import numpy as np
+import oracle
+import pandas as pd
+import pytest
+import twosample as ts
+from scipy.spatial.distance import pdist
+from simulation import count
+from twosample.kernels import Gaussian
+
+
+def true_mmd2(shift, columns, bandwidth):
+    """Between two standard normals, one shifted along one axis."""
+    variance = bandwidth**2 + 2
+    return (
+        2 * (bandwidth**2 / variance) ** (columns / 2) * (1 - np.exp(-(shift**2) / (2 * variance)))
+    )
+
+
+@pytest.mark.parametrize("sizes", [(2, 3), (150, 40)])
+def test_mmd_and_witness_match_brute_force(sizes, rng):
+    z, points = rng.normal(size=(sum(sizes), 2)) * [1, 50], rng.normal(size=(130, 2))
+    x, y = np.split(z, sizes[:1])
+    default = Gaussian(np.median(pdist(z / z.std(axis=0))) * z.std(axis=0))
+    for given, meant in [(None, default), (Gaussian(2), Gaussian(2))]:
+        assert ts.mmd(x, y, kernel=given).statistic == pytest.approx(
+            oracle.mmd2(oracle.gram(meant, z), range(len(x)))
+        )
+        expected = oracle.gram(meant, points, x).mean(axis=1) - oracle.gram(meant, points, y).mean(
+            axis=1
+        )
+        assert ts.witness(x, y, points, kernel=given) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("shift", "columns"), [(0, 1), (0.3, 1), (0.6, 1), (1, 1), (2, 1), (0.5, 5), (1.5, 5)]
+)
+def test_coverage(shift, columns):
+    def covers(rng):
+        x, y = rng.normal(size=(2, 100, columns))
+        low, high = ts.mmd(
+            x, y + shift * np.eye(columns)[0], kernel=Gaussian(1.5)
+        ).confidence_interval
+        return low <= true_mmd2(shift, columns, 1.5) <= high
+
+    assert count(covers, 1000) >= oracle.fewest_rejections(1000, 0.93)
+
+
+@pytest.mark.parametrize("sizes", [(60_000, 45_001), (300, 200_000)])
+def test_large_samples_are_estimated_in_parts(sizes, rng):
+    x, y = (np.sort(rng.normal(mean, size=n)) for mean, n in zip((0, 0.5), sizes, strict=True))
+    estimate = ts.mmd(x, y, kernel=Gaussian(1))
+    assert (
+        abs(estimate.statistic - true_mmd2(0.5, 1, 1))
+        < 3.5 * estimate.standard_error
+        < 1.2 / min(sizes) ** 0.5
+    )
+
+
+def test_witness_finds_the_new_category(rng):
+    a, b = (
+        pd.DataFrame({"x": rng.normal(size=99), "kind": rng.choice(list(kinds), 99)})
+        for kinds in ("pq", "pqr")
+    )
+    assert set(b.kind[ts.witness(a, b, b[["kind", "x"]]).argsort()[:10]]) == {"r"}
+
+
+def test_bad_input():
+    with pytest.raises(ValueError, match="needs one kernel"):
+        ts.mmd([1, 2], [3, 4], kernel=Gaussian())
+    with pytest.raises(ValueError, match="confidence_level must lie"):
+        ts.mmd([1, 2], [3, 4], confidence_level=95)
+    with pytest.raises(ValueError, match="points has 2"):
+        ts.witness([1, 2], [3, 4], [[1, 2]])
