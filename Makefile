@@ -25,6 +25,7 @@ format: .venv/dev
 
 bench: build .venv/bench
 	$(BIN)/python benches/speed.py
+	$(BIN)/python benches/scale.py
 
 calibrate: build
 	$(BIN)/python benches/calibration.py

@@ -72,3 +72,16 @@ def credal_sums(sources, n_resamples, n_kernels, seed=0):
         kernel = np.exp(np.maximum(squared / multiple**2, -30))
         sums.append((member.T @ kernel @ member, np.einsum("ij,ij->i", signs @ kernel, signs)))
     return sums
+
+
+def sketch_sums(x, y, landmarks=128, blocks=128, seed=0):
+    """The bulk of a block permutation test with one kernel, in float32."""
+    rng = np.random.default_rng(seed)
+    pooled = np.concatenate([rng.permutation(x), rng.permutation(y)], dtype=np.float32)
+    centres = rng.choice(pooled, landmarks, replace=False) / np.float32(x.shape[1] ** 0.5)
+    pooled /= np.float32(x.shape[1] ** 0.5)
+    own = (centres**2).sum(axis=1) / 2
+    return [
+        np.exp(block @ centres.T - own - (block**2).sum(axis=1)[:, None] / 2).sum(axis=0)
+        for block in np.array_split(pooled, 2 * blocks)
+    ]

@@ -2,7 +2,7 @@
 
 import twosample as ts
 from harness import main, row, table
-from problems import credal, processes, regression, samples
+from problems import credal, dependent, large, processes, regression, samples
 from scipy.stats import binomtest
 from simulation import rejections
 
@@ -27,6 +27,17 @@ def two_samples():
     median = {"kernels": ts.kernels.Gaussian("median"), "n_resamples": 999}
     rates("True null", samples.NULLS, 2000, {"default": {}, "median Gaussian": median})
     rates("False null", samples.ALTERNATIVES, 1000, {"default": {}, "median Gaussian": median})
+
+
+def dependent_rows():
+    """groups, strata and pairs"""
+    rates("True null", dependent.NULLS, 1000, {"default": {"n_resamples": 999}})
+    rates("False null", dependent.ALTERNATIVES, 1000, {"default": {"n_resamples": 999}})
+
+
+def sketch():
+    """the sketch"""
+    rates("True null", large.NULLS, 2000, {"sketch": {"method": "sketch", "n_resamples": 399}})
 
 
 def curves():
@@ -57,4 +68,4 @@ def credal_sets():
 
 
 if __name__ == "__main__":
-    main(two_samples, curves, point_processes, credal_sets)
+    main(two_samples, dependent_rows, sketch, curves, point_processes, credal_sets)

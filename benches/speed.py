@@ -171,6 +171,27 @@ def credal():
             )
 
 
+def tables():
+    """the default call on 5,000 + 5,000 rows of 30 columns"""
+    import pandas as pd
+
+    def frame(z):
+        kinds = [
+            lambda x: x,
+            lambda x: np.where(x > 1.5, np.nan, x),
+            lambda x: x > 0,
+            lambda x: (20 * x).astype(int).astype(str),
+            lambda x: pd.Categorical(np.round(x).astype(str)),
+            lambda x: pd.to_datetime(1e6 * x, unit="s"),
+        ]
+        return pd.DataFrame({f"c{k}": kinds[k % 6](x) for k, x in enumerate(z.T)})
+
+    x, y = samples(5000, 5000, 30)
+    floats, mixed = seconds(partial(ts.compare, x, y), partial(ts.compare, frame(x), frame(y)))
+    table("float array", "mixed data frame", "ratio")
+    row(duration(floats), duration(mixed), f"{mixed / floats:.2f}")
+
+
 def memory():
     """peak memory of the whole process"""
     jobs = {
@@ -191,4 +212,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    main(one_kernel, default, peers, regression, processes, credal, memory)
+    main(one_kernel, default, peers, regression, processes, credal, tables, memory)

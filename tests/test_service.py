@@ -105,5 +105,6 @@ def test_an_exception_from_a_kernel_reaches_the_caller():
 
 
 def test_importing_loads_no_optional_library():
-    check = "import sys, twosample; assert not {'tqdm', 'narwhals', 'pandas', 'matplotlib'} & set(sys.modules)"
+    heavy = {"dask", "matplotlib", "narwhals", "pandas", "tqdm"}
+    check = f"import sys, twosample; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

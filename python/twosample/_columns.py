@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from typing import Any, Literal
 
@@ -43,6 +44,9 @@ class Table:
         plain = isinstance(source, np.ndarray) and source.dtype.kind in "biufc"
         return plain and self.keys == range(source.shape[1])
 
+    def take(self, rows: slice | list[int]) -> "Table":
+        return replace(self, source=self.source[rows if rows else slice(0)])
+
     def raw(self, key: Hashable) -> Any:
         return (
             self.source[:, key]
@@ -50,8 +54,9 @@ class Table:
             else self.source.get_column(key)
         )
 
-    def column(self, key: Hashable) -> Column:
-        return column(f"column {key!r} of {self.title}", self.raw(key))
+    @cached_property
+    def columns(self) -> list[Column]:
+        return [column(f"column {key!r} of {self.title}", self.raw(key)) for key in self.keys]
 
     def reordered(self, keys: Sequence[Hashable]) -> "Table":
         own, wanted = set(self.keys), set(keys)
@@ -64,7 +69,7 @@ class Table:
     def numbers(self) -> _arrays.Floats:
         if isinstance(self.source, np.ndarray):
             return _arrays.floats(self.title, self.source)
-        columns = [self.column(key) for key in self.keys]
+        columns = self.columns
         for key, found in zip(self.keys, columns, strict=True):
             if found.kind not in ("numbers", "nothing"):
                 raise TypeError(
@@ -74,6 +79,10 @@ class Table:
 
 
 def read(title: str, data: Any) -> Table:
+    if isinstance(data, Table):
+        return data
+    if hasattr(data, "__dask_graph__"):
+        data = data.compute()
     if not isinstance(data, (np.ndarray, list, tuple, range)):
         import narwhals.stable.v2 as nw
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from twosample import _arrays, _columns, _core, _outlines, _tables
+from twosample import _arrays, _columns, _core, _outlines, _sketching, _tables
 from twosample._arrays import FIRST, SECOND
 from twosample._models import CredalSet, Gram, PointProcess, Regression, Sample
 
@@ -23,10 +23,15 @@ def run(a: object, b: object, call: Fields) -> Fields:
 
 
 def _samples(a: Sample, b: Sample, call: Fields) -> Fields:
-    encoded = _tables.encode({FIRST: a, SECOND: b}, round_alike=call["kernels"] is None)
-    fields = _core.compare_samples(encoded.parts[0], encoded.parts[1], call)
+    sides = {FIRST: a, SECOND: b}
+    sketched = _sketching.attempt(sides, call)
+    if isinstance(sketched, dict):
+        encoded = _tables.encode(sketched, round_alike=call["kernels"] is None)
+        keys, fields = encoded.keys, _core.compare_samples(encoded.parts[0], encoded.parts[1], call)
+    else:
+        keys, fields = sketched
     if fields["columns"] is not None:
-        fields["columns"] = zip(encoded.keys, fields["columns"], strict=True)
+        fields["columns"] = zip(keys, fields["columns"], strict=True)
     return fields
 
 

@@ -20,8 +20,8 @@ def summary(result: "TestResult") -> str:
             for name, row in ranked[:_SHOWN]
         )
         html += (
-            f"<details><summary>{min(_SHOWN, len(ranked))} of {len(ranked)} columns</summary><table>"
-            f"<tr><th>column</th><th>adjusted p</th><th>effect</th><th></th></tr>{rows}"
+            f"<details><summary>{min(_SHOWN, len(ranked))} of {len(ranked)} columns</summary>"
+            f"<table><tr><th>column</th><th>adjusted p</th><th>effect</th><th></th></tr>{rows}"
             "</table></details>"
         )
     return f"<div>{html}</div>"

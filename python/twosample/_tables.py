@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from twosample import _arrays, _columns
-from twosample._columns import Column, Table
+from twosample import _columns
+from twosample._columns import Table
+from twosample._encoder import Encoder
 from twosample._models import CredalSet, Gram, PointProcess, Regression, Sample
 
 
@@ -25,30 +25,16 @@ class Encoded:
 
 
 def encode(sides: dict[str, Any], *, round_alike: bool) -> Encoded:
-    """Encode the sides, keyed by what errors call them.
-
-    With `round_alike`, each column is rounded to the coarsest precision that any side holds it in,
-    or ranks would tell 0.1 from float32(0.1).
-    """
+    """Encode the sides, keyed by what errors call them."""
     samples = [_sample(title, side) for title, side in sides.items()]
     tables = [_columns.read(title, s.data) for title, s in zip(sides, samples, strict=True)]
-    groups, strata = (_labels(what, samples, tables) for what in ("groups", "strata"))
-    tables = matched(samples, tables)
-    named = next((table for table in tables if table.named), tables[0])
-    if all(table.is_whole_matrix_of_numbers for table in tables):
-        matrices = [table.source for table in tables]
-        matrices = _rounded_alike(matrices) if round_alike else matrices
-        rows, categorical = (
-            [_arrays.floats(t.title, m) for t, m in zip(tables, matrices, strict=True)],
-            [],
-        )
-    else:
-        rows, categorical = _by_column(tables, named.keys, round_alike)
-    keys = named.keys if named.named or isinstance(named.source, np.ndarray) else range(1)
-    names = None if isinstance(keys, range) else [repr(key) for key in keys]
-    shared = {"names": names, "categorical": categorical}
-    each = zip(rows, groups, strata, strict=True)
-    return Encoded(keys, [{"rows": r, "groups": g, "strata": s, **shared} for r, g, s in each])
+    whole, tables = tables, matched(samples, tables)
+    groups, strata = (_labels(what, samples, whole) for what in ("groups", "strata"))
+    encoder = Encoder(tables, round_alike=round_alike)
+    each = zip(tables, groups, strata, strict=True)
+    return Encoded(
+        encoder.keys, [encoder.describe(encoder.rows(t, learn=True), g, s) for t, g, s in each]
+    )
 
 
 def _sample(title: str, side: object) -> Sample:
@@ -73,7 +59,11 @@ def matched(samples: Sequence[Sample], tables: Sequence[Table]) -> list[Table]:
     for sample, table in zip(samples, tables, strict=True):
         single = isinstance(sample.exclude, str) or not isinstance(sample.exclude, Iterable)
         aside.update([sample.exclude] if single else sample.exclude)
-        aside.update(_names_in(table, sample.groups), _names_in(table, sample.strata))
+        for what in ("groups", "strata"):
+            names = _names_in(table, getattr(sample, what))
+            if absent := [name for name in names if name not in table.keys]:
+                raise ValueError(f"{what} names column(s) {absent}, which {table.title} lacks")
+            aside.update(names)
     if aside:
         if unknown := aside.difference(*(table.keys for table in tables)):
             raise ValueError(
@@ -92,8 +82,6 @@ def _labels(
 
     def of_side(given: Any, table: Table) -> list[int]:
         title, names = f"{what} of {table.title}", _names_in(table, given)
-        if unknown := [name for name in names if name not in table.keys]:
-            raise ValueError(f"{title} names column(s) {unknown}, which it does not have")
         source = table if names else _columns.read(title, given)
         columns = []
         for values in map(source.raw, names or source.keys):
@@ -110,70 +98,3 @@ def _labels(
     return [
         None if g is None else of_side(g, table) for g, table in zip(given, tables, strict=True)
     ]
-
-
-def _by_column(
-    tables: Sequence[Table], keys: Sequence[Hashable], round_alike: bool
-) -> tuple[list[_arrays.Floats], list[int]]:
-    for table in tables:
-        if len(table.keys) != len(tables[0].keys):
-            raise ValueError(
-                f"{tables[0].title} has {len(tables[0].keys)} column(s) "
-                f"but {table.title} has {len(table.keys)}; give them the same columns"
-            )
-    matrices = [np.empty((len(table.source), len(keys)), order="F") for table in tables]
-    categorical = []
-    for index, key in enumerate(keys):
-        columns = [table.column(table.keys[index]) for table in tables]
-        if kind_of(key, columns, [table.title for table in tables]) == "text":
-            categorical.append(index)
-            values = _codes(columns)
-        else:
-            values = [column.values for column in columns]
-            present = [column.values for column in columns if column.kind != "nothing"]
-            values = _rounded_alike(values, like=present) if round_alike else values
-        for matrix, own in zip(matrices, values, strict=True):
-            matrix[:, index] = own
-    return matrices, categorical
-
-
-def kind_of(key: Hashable, columns: Sequence[Column], titles: Sequence[str]) -> str:
-    kinds = {c.kind: title for c, title in zip(columns, titles, strict=True) if c.kind != "nothing"}
-    if len(kinds) > 1:
-        found = " but ".join(f"{kind} in {title}" for kind, title in kinds.items())
-        raise TypeError(f"column {key!r} holds {found}; convert one of them, or exclude it")
-    return next(iter(kinds), "nothing")
-
-
-def _codes(columns: Sequence[Column]) -> list[NDArray[Any]]:
-    codes: dict[Hashable, float] = {None: np.nan}
-    return [
-        np.array([codes.setdefault(value, len(codes)) for value in column.values.tolist()])
-        if column.kind == "text"
-        else column.values
-        for column in columns
-    ]
-
-
-def _rounded_alike(
-    arrays: Sequence[NDArray[Any]], like: Sequence[NDArray[Any]] = ()
-) -> list[NDArray[Any]]:
-    narrow = [a.dtype for a in like or arrays if a.dtype.kind == "f" and a.itemsize < 8]
-    if not narrow:
-        return list(arrays)
-    coarsest = min(narrow, key=lambda dtype: dtype.itemsize)
-
-    def rounded(values: NDArray[Any]) -> NDArray[Any]:
-        if values.dtype == coarsest or values.dtype.kind not in "iuf":
-            return values
-        with np.errstate(over="ignore", under="ignore"):
-            cast = values.astype(coarsest)
-        # A value past the coarser type's range cannot be a rounding of anything on the other side.
-        overflowed = np.isinf(cast)
-        return (
-            cast
-            if not overflowed.any()
-            else np.where(overflowed, _arrays.floats("", values).reshape(values.shape), cast)
-        )
-
-    return list(map(rounded, arrays))

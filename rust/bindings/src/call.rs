@@ -20,7 +20,7 @@ pub struct Call {
     kernels: Option<Vec<Given>>,
     kernel_weights: Option<Vec<f64>>,
     paired: bool,
-alpha: f64,
+    alpha: f64,
     n_resamples: Option<f64>,
     seed: Option<u64>,
     workers: Option<usize>,
@@ -56,7 +56,9 @@ impl GivenMethod {
 impl Call {
     pub fn only_kernel(&self) -> PyResult<Kernel> {
         let first = self.kernels.iter().flatten().next();
-        first.map(|given| given.0.clone()).ok_or_else(|| PyValueError::new_err("a kernel is needed"))
+        first
+            .map(|given| given.0.clone())
+            .ok_or_else(|| PyValueError::new_err("a kernel is needed"))
     }
 
     /// Runs `job` without the GIL, and stops it when a signal handler or the progress callback raises.
@@ -88,13 +90,14 @@ impl Call {
         }
     }
 
-    fn options(self) -> PyResult<Options> {
-        let mut options =
-            Options::default().alpha(self.alpha).paired(self.paired).n_resamples(match self.n_resamples {
+    pub fn options(self) -> PyResult<Options> {
+        let mut options = Options::default().alpha(self.alpha).paired(self.paired).n_resamples(
+            match self.n_resamples {
                 None => Resamples::Automatic,
                 Some(f64::INFINITY) => Resamples::All,
                 Some(count) => Resamples::AtMost(count as usize),
-            });
+            },
+        );
         if let Some(name) = self.hypothesis {
             options = options.hypothesis(by_name(
                 "hypothesis",
@@ -115,7 +118,7 @@ impl Call {
         }
         if let Some(kernels) = self.kernels {
             // A Python kernel stays on the calling thread, where its author expects it to run.
-if kernels.iter().any(|given| matches!(given.0, Kernel::Custom(_))) {
+            if kernels.iter().any(|given| matches!(given.0, Kernel::Custom(_))) {
                 options = options.workers(1);
             }
             options = options.kernels(kernels.into_iter().map(|given| given.0));

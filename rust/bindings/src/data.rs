@@ -65,7 +65,8 @@ impl Process<'_> {
 /// Named sources, or one sample.
 #[derive(FromPyObject)]
 pub enum Hull<'py> {
-    Sources(Vec<(String, Table<'py>)>), Sample(Table<'py>),
+    Sources(Vec<(String, Table<'py>)>),
+    Sample(Table<'py>),
 }
 
 impl Hull<'_> {

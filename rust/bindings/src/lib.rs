@@ -4,6 +4,7 @@ mod call;
 mod data;
 mod kernels;
 mod results;
+mod sketch;
 
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
@@ -19,13 +20,17 @@ mod _core {
     use super::*;
 
     #[pymodule_export]
+    use crate::sketch::SketchPlan;
+
+    #[pymodule_export]
     const CELL_LIMIT: usize = twosample::limits::CELLS;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pyfunction]
-    fn compare_samples<'py>(py: Python<'py>, a: Table, b: Table, call: Call) -> Fields<'py> { let (a, b) = (a.view(), b.view());
+    fn compare_samples<'py>(py: Python<'py>, a: Table, b: Table, call: Call) -> Fields<'py> {
+        let (a, b) = (a.view(), b.view());
         results::test(py, call.run(py, |options| twosample::compare_samples(a, b, options))?)
     }
 
@@ -88,12 +93,32 @@ mod _core {
     }
 
     #[pyfunction]
-    fn witness<'py>(py: Python<'py>, a: Table, b: Table, points: Rows, call: Call) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    fn witness<'py>(
+        py: Python<'py>,
+        a: Table,
+        b: Table,
+        points: Rows,
+        call: Call,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let (a, b, points) = (a.view(), b.view(), points.as_array());
         Ok(call.run(py, |options| twosample::witness(a, b, points, options))?.into_pyarray(py))
     }
 
-    #[pyfunction] fn check_kernel(kernel: kernels::Given) -> PyResult<()> {
+    /// Refuses to fetch lazy data that no test could then take.
+    #[pyfunction]
+    fn check_gathering(rows: usize, columns: usize) -> PyResult<()> {
+        use twosample::limits::{CELLS, PAIRWISE_ROWS};
+        if rows <= PAIRWISE_ROWS && rows.saturating_mul(columns) <= CELLS {
+            return Ok(());
+        }
+        Err(pyo3::exceptions::PyValueError::new_err(format!(
+            "{rows} pooled rows in Dask are past the limit of {PAIRWISE_ROWS} for gathering them; \
+             use method \"sketch\", with the default kernels and independent rows"
+        )))
+    }
+
+    #[pyfunction]
+    fn check_kernel(kernel: kernels::Given) -> PyResult<()> {
         kernel.0.validate().map_err(call::exception)
     }
 

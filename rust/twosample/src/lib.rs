@@ -38,10 +38,9 @@ pub use models::{
     Alignment, CredalSet, PointProcess, Regression, align, compare_credal_sets, compare_gram,
     compare_processes, compare_regressions, compare_samples,
 };
-pub use models::{Estimate, mmd, witness};
+pub use models::{Estimate, Side, Sketch, SketchPlan, is_sketched, mmd, witness};
 pub use ndarray;
-pub use pool::Sample;
 pub use options::{Hypothesis, Method, Options, Resamples};
+pub use pool::Sample;
 pub use result::{ColumnResult, Component, KernelResult, Mixtures, Scaling, TestResult};
 pub use simd::SimdLevel;
-

@@ -32,3 +32,13 @@ pub const REGRESSION_INPUTS: usize = 1_000;
 
 /// Sources of two credal sets together.
 pub const SOURCES: usize = 200;
+
+/// Columns of a sketch.
+pub const SKETCH_COLUMNS: usize = 4_096;
+
+/// Not a limit: above this many pooled rows, independent samples are sketched by default.
+pub const SKETCH_ABOVE: usize = 20_000;
+
+/// Pooled rows, for a test that visits every pair under the default kernels and was not asked for
+/// by its method. Such a call would take minutes.
+pub const UNASKED_ROWS: usize = 100_000;

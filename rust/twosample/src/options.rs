@@ -57,6 +57,8 @@ pub enum Method {
         /// that, any trend or offset drowns the difference.
         detrend: bool,
     },
+    /// For large samples: permute blocks of rows, in linear time. The level is exact.
+    Sketch,
     /// Give each point of two Poisson processes a new label, independently. The level is exact.
     Relabel,
     /// The wild bootstrap for regression, which lets designs and noise differ. The level is approximate.
@@ -79,12 +81,13 @@ impl Method {
 
     /// Every method, with its default settings.
     pub const ALL: &[Self] =
-        &[Self::PERMUTATION, Self::Relabel, Self::Wild, Self::Profile, Self::SPLIT];
+        &[Self::PERMUTATION, Self::Sketch, Self::Relabel, Self::Wild, Self::Profile, Self::SPLIT];
 
     /// The method's name, as Python spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Permutation { .. } => "permutation",
+            Self::Sketch => "sketch",
             Self::Relabel => "relabel",
             Self::Wild => "wild",
             Self::Profile => "profile",
@@ -137,7 +140,7 @@ pub struct Options {
     pub(crate) kernels: Option<Vec<Kernel>>,
     pub(crate) kernel_weights: Option<Vec<f64>>,
     pub(crate) paired: bool,
-pub(crate) alpha: f64,
+    pub(crate) alpha: f64,
     pub(crate) resamples: Resamples,
     pub(crate) seed: Option<u64>,
     pub(crate) workers: Option<usize>,
@@ -155,7 +158,7 @@ impl Default for Options {
             kernels: None,
             kernel_weights: None,
             paired: false,
-alpha: 0.05,
+            alpha: 0.05,
             resamples: Resamples::Automatic,
             seed: None,
             workers: None,
@@ -237,8 +240,25 @@ impl Options {
         Self { simd: Some(level), ..self }
     }
 
+    /// Refuses a default call that would take minutes.
+    pub(crate) fn require_quick(&self, rows: usize, method: Method) -> Result<()> {
+        ensure!(
+            rows <= crate::limits::UNASKED_ROWS || self.method.is_some() || self.kernels.is_some(),
+            TooLarge,
+            "{rows} pooled rows are past the limit of {} for a default test that visits every pair; \
+             test a subsample, or set method {:?} and wait some minutes",
+            crate::limits::UNASKED_ROWS,
+            method.name()
+        );
+        Ok(())
+    }
+
     pub(crate) fn require_unpaired(&self, model: &str) -> Result<()> {
-        ensure!(!self.paired, InvalidOption, "paired applies to samples and regressions, not to {model}");
+        ensure!(
+            !self.paired,
+            InvalidOption,
+            "paired applies to samples and regressions, not to {model}"
+        );
         Ok(())
     }
 

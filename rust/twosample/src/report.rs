@@ -59,8 +59,9 @@ impl TestResult {
 
     /// What `sizes` counts.
     fn units(&self) -> &'static str {
-        match self.model { _ if self.grouped => "groups",
-Model::Samples | Model::Curves | Model::CredalSets => "rows",
+        match self.model {
+            _ if self.grouped => "groups",
+            Model::Samples | Model::Curves | Model::CredalSets => "rows",
             Model::Processes => "points",
             Model::Trials => "trials",
         }
@@ -69,15 +70,37 @@ Model::Samples | Model::Curves | Model::CredalSets => "rows",
     /// The columns that differ, the most significant first.
     fn write_columns(&self, f: &mut Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 8;
-        let Some(columns) = self.columns.as_ref().filter(|columns| self.reject && columns.len() > 1) else { return Ok(()) };
-        let mut moved: Vec<_> = columns.iter().filter(|column| column.pvalue <= self.alpha).collect();
+        let Some(columns) =
+            self.columns.as_ref().filter(|columns| self.reject && columns.len() > 1)
+        else {
+            return Ok(());
+        };
+        let mut moved: Vec<_> =
+            columns.iter().filter(|column| column.pvalue <= self.alpha).collect();
         moved.sort_by(|a, b| a.pvalue.total_cmp(&b.pvalue).then(b.effect.total_cmp(&a.effect)));
         if moved.is_empty() {
-            return writeln!(f, "  columns    none differs by itself; the difference is spread or joint");
+            return writeln!(
+                f,
+                "  columns    none differs by itself; the difference is spread or joint"
+            );
         }
-        let width = moved.iter().take(SHOWN).map(|column| column.name.chars().count()).max().unwrap_or(0).min(40);
-        for (column, label) in moved.iter().take(SHOWN).zip(std::iter::once("columns").chain(std::iter::repeat(""))) {
-            writeln!(f, "  {label:9}  {:width$}  effect {:.2}  p = {}", column.name, column.effect, Short(column.pvalue))?;
+        let width = moved
+            .iter()
+            .take(SHOWN)
+            .map(|column| column.name.chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(40);
+        for (column, label) in
+            moved.iter().take(SHOWN).zip(std::iter::once("columns").chain(std::iter::repeat("")))
+        {
+            writeln!(
+                f,
+                "  {label:9}  {:width$}  effect {:.2}  p = {}",
+                column.name,
+                column.effect,
+                Short(column.pvalue)
+            )?;
         }
         if moved.len() > SHOWN {
             writeln!(f, "             and {} more", Count(moved.len() - SHOWN))?;
@@ -141,7 +164,7 @@ impl Display for TestResult {
         }
 
         self.write_sources(f)?;
-self.write_columns(f)?;
+        self.write_columns(f)?;
         let driver = &self.kernels[self.driver];
         let columns = match driver.scaling {
             Scaling::Raw => "",
@@ -149,10 +172,10 @@ self.write_columns(f)?;
             Scaling::Ranks => " on ranks",
         };
         match driver.kernel {
-Kernel::WorstColumn => write!(f, "  kernel     the column that differs most")?,
-Kernel::Radius => write!(f, "  kernel     the distance from the centre")?,
-_ => write!(f, "  kernel     {}{columns}", driver.kernel)?,
-}
+            Kernel::WorstColumn => write!(f, "  kernel     the column that differs most")?,
+            Kernel::Radius => write!(f, "  kernel     the distance from the centre")?,
+            _ => write!(f, "  kernel     {}{columns}", driver.kernel)?,
+        }
         if self.kernels.len() > 1 {
             write!(f, ", the strongest of {}", self.kernels.len())?;
         }

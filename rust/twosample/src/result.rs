@@ -122,8 +122,8 @@ pub struct TestResult {
     /// The number of rows, groups, points or trials on each side.
     pub sizes: [usize; 2],
     /// For samples under the default kernels: each column, in order.
-pub columns: Option<Vec<ColumnResult>>,
-/// For credal sets: the fitted weights. With `parts`, those of the part that fits worst.
+    pub columns: Option<Vec<ColumnResult>>,
+    /// For credal sets: the fitted weights. With `parts`, those of the part that fits worst.
     pub mixtures: Option<Mixtures>,
     /// For inclusion and equality of credal sets: one test for each source of the first set, then,
     /// for equality, of the second. Each has its share of `alpha`.
@@ -131,7 +131,7 @@ pub columns: Option<Vec<ColumnResult>>,
     /// For such a part, the source that it tests; for the whole, the source that fits worst.
     pub source: Option<String>,
     pub(crate) model: Model,
-pub(crate) grouped: bool,
+    pub(crate) grouped: bool,
 }
 
 /// The kind of data that were compared.
@@ -156,7 +156,11 @@ pub(crate) struct Design {
 }
 
 impl Design {
-    pub fn new(model: Model, sizes: [usize; 2], (hypothesis, method): (Hypothesis, Method)) -> Self {
+    pub fn new(
+        model: Model,
+        sizes: [usize; 2],
+        (hypothesis, method): (Hypothesis, Method),
+    ) -> Self {
         Self { model, sizes, hypothesis, method, grouped: false }
     }
 
@@ -171,11 +175,18 @@ fn adjusted_columns(worst: &Forms) -> Vec<ColumnResult> {
     sorted.sort_unstable_by(f64::total_cmp);
     // `reaching[k]` resamples reach the score of rank k.
     let mut reaching = vec![0usize; sorted.len() + 1];
-    worst.values.iter().for_each(|value| reaching[sorted.partition_point(|score| score <= value)] += 1);
+    worst
+        .values
+        .iter()
+        .for_each(|value| reaching[sorted.partition_point(|score| score <= value)] += 1);
     (0..sorted.len()).rev().for_each(|rank| reaching[rank] += reaching[rank + 1]);
     let column = |score: &f64| {
         let count = reaching[1 + sorted.partition_point(|&other| other < score - worst.tolerance)];
-        ColumnResult { name: String::new(), pvalue: count as f64 / worst.values.len() as f64, effect: 0.0 }
+        ColumnResult {
+            name: String::new(),
+            pvalue: count as f64 / worst.values.len() as f64,
+            effect: 0.0,
+        }
     };
     worst.parts.iter().map(column).collect()
 }
@@ -192,8 +203,11 @@ impl TestResult {
 
     /// The test that rejects only if both do: the one with the larger p-value.
     pub(crate) fn or_weaker(self, other: Self) -> Self {
-        let (mut weaker, stronger) = if other.pvalue > self.pvalue { (other, self) } else { (self, other) };
-        for (column, other) in weaker.columns.iter_mut().flatten().zip(stronger.columns.iter().flatten()) {
+        let (mut weaker, stronger) =
+            if other.pvalue > self.pvalue { (other, self) } else { (self, other) };
+        for (column, other) in
+            weaker.columns.iter_mut().flatten().zip(stronger.columns.iter().flatten())
+        {
             column.pvalue = column.pvalue.max(other.pvalue);
         }
         Self { smallest_pvalue: weaker.smallest_pvalue.max(stronger.smallest_pvalue), ..weaker }
@@ -223,8 +237,8 @@ impl TestResult {
         });
         let kernels = kernels.collect();
         let worst = members.iter().position(|member| member.kernel == Kernel::WorstColumn);
-let columns = worst.map(|m| adjusted_columns(&table[m]));
-let forms = table.swap_remove(decision.driver);
+        let columns = worst.map(|m| adjusted_columns(&table[m]));
+        let forms = table.swap_remove(decision.driver);
         let null = &forms.values[usize::from(!enumerated)..];
         Self {
             pvalue: decision.pvalue,
@@ -246,7 +260,9 @@ let forms = table.swap_remove(decision.driver);
             mixtures: None,
             parts: Vec::new(),
             source: None,
-            model: design.model, grouped: design.grouped, columns,
+            model: design.model,
+            grouped: design.grouped,
+            columns,
         }
     }
 }

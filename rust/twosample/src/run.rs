@@ -41,7 +41,7 @@ struct State<'a> {
     /// Locked for the length of a parallel loop, so that loops nested in it run in sequence.
     pool: Mutex<Option<ThreadPool>>,
     alive: Arc<()>,
-failed: AtomicBool,
+    failed: AtomicBool,
     done: AtomicU64,
     reported_at_millis: AtomicU64,
 }
@@ -75,7 +75,7 @@ impl<'a> Run<'a> {
             workers: OnceLock::new(),
             pool: Mutex::new(None),
             alive: Arc::new(()),
-failed: AtomicBool::new(false),
+            failed: AtomicBool::new(false),
             done: AtomicU64::new(0),
             reported_at_millis: AtomicU64::new(0),
         };
@@ -200,9 +200,9 @@ failed: AtomicBool::new(false),
         let pool = match &mut *pool {
             Some(pool) if pool.current_num_threads() >= helpers => pool,
             slot => slot.insert(self.start_helpers(helpers)?),
-};
+        };
 
-let next = AtomicUsize::new(0);
+        let next = AtomicUsize::new(0);
         let claim = || Some(next.fetch_add(1, Relaxed)).filter(|&index| index < count);
         let (sender, receiver) = mpsc::channel();
         pool.in_place_scope(|scope| {
@@ -226,10 +226,10 @@ let next = AtomicUsize::new(0);
                         Ok(message) => message,
                         Err(Some(index)) => (index, perform(&mut scratch, index)),
                         Err(None) if self.state.start.elapsed() < STAY_AWAKE => {
-thread::yield_now();
-continue;
-}
-Err(None) => match receiver.recv_timeout(REPORT_EVERY) {
+                            thread::yield_now();
+                            continue;
+                        }
+                        Err(None) => match receiver.recv_timeout(REPORT_EVERY) {
                             Ok(message) => message,
                             Err(RecvTimeoutError::Timeout) => {
                                 self.check()?;

@@ -51,14 +51,18 @@ pub(crate) fn decide(
     // Past a share of alpha, one kernel alone rejects too much. So only the top of each matters.
     let cycles = (table.len() * resamples * 16) as f64;
     let tops = run.part(0.0).map(table.len(), cycles, |m| {
-        let (shallow, within) = (|tail| tail <= total * alpha * SLACK, |tail| score(m, tail) <= observed * SLACK);
-Ok(ranking::top(&table[m], masses, shallow, within))
+        let (shallow, within) =
+            (|tail| tail <= total * alpha * SLACK, |tail| score(m, tail) <= observed * SLACK);
+        Ok(ranking::top(&table[m], masses, shallow, within))
     })?;
     let (mut scores, mut as_extreme) = (vec![f64::INFINITY; resamples], vec![false; resamples]);
     for (m, top) in tops.iter().enumerate() {
         let (forms, cut) = (&table[m], top.cut);
-as_extreme.iter_mut().zip(&forms.values).for_each(|(is, value)| *is |= value - forms.tolerance > cut);
-for place in &top.places {
+        as_extreme
+            .iter_mut()
+            .zip(&forms.values)
+            .for_each(|(is, value)| *is |= value - forms.tolerance > cut);
+        for place in &top.places {
             scores[place.resample] = scores[place.resample].min(score(m, place.tail));
         }
     }
@@ -73,8 +77,8 @@ for place in &top.places {
 
     let verdict = |(m, Top { places, cut }): (usize, &Top)| {
         let kept = places.partition_point(|place| score(m, place.tail) <= u_alpha * SLACK);
-let critical_value = places[kept.min(places.len() - 1)].value;
-Verdict {
+        let critical_value = places[kept.min(places.len() - 1)].value;
+        Verdict {
             pvalue: share(tails[m]),
             critical_value,
             reject: pvalue <= alpha && score(m, tails[m]) <= u_alpha * SLACK,

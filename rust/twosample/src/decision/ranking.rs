@@ -45,7 +45,12 @@ pub(super) struct Top {
 
 /// Both conditions hold for small tails and fail for large ones. Where all resamples count alike,
 /// selection finds both cuts, and only the `shallow` resamples are sorted.
-pub(super) fn top(forms: &Forms, masses: Masses, shallow: impl Fn(f64) -> bool, within: impl Fn(f64) -> bool) -> Top {
+pub(super) fn top(
+    forms: &Forms,
+    masses: Masses,
+    shallow: impl Fn(f64) -> bool,
+    within: impl Fn(f64) -> bool,
+) -> Top {
     if masses.0.is_some() {
         let places = places(forms, masses, f64::NEG_INFINITY);
         let cut = first_beyond(&places, masses, within);
@@ -54,7 +59,13 @@ pub(super) fn top(forms: &Forms, masses: Masses, shallow: impl Fn(f64) -> bool, 
     let mut keys: Vec<i64> = forms.values.iter().map(|&value| descending_key(value)).collect();
     let longest_tail = |holds: &dyn Fn(f64) -> bool| {
         let steps = (0..=keys.len().ilog2()).rev().map(|power| 1 << power);
-        steps.fold(0, |tail, step| if tail + step <= keys.len() && holds((tail + step) as f64) { tail + step } else { tail })
+        steps.fold(0, |tail, step| {
+            if tail + step <= keys.len() && holds((tail + step) as f64) {
+                tail + step
+            } else {
+                tail
+            }
+        })
     };
     let ranks = [longest_tail(&shallow), longest_tail(&within)];
     // After the deeper selection, the other need only look above it.

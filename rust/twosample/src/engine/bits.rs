@@ -43,9 +43,16 @@ pub(super) fn transpose<S: Simd>(matrix: &mut [S::u64s; 64]) {
 
 /// The labels of rows `64 * word..` in batch number `index`, one vector to a row.
 #[inline(always)]
-pub(super) fn row_labels<S: Simd>(simd: S, labels: &Labels, word: usize, index: usize) -> [S::u64s; 64] {
+pub(super) fn row_labels<S: Simd>(
+    simd: S,
+    labels: &Labels,
+    word: usize,
+    index: usize,
+) -> [S::u64s; 64] {
     let mut matrix = [S::u64s::splat(simd, 0); 64];
-    for (vector, words) in matrix.iter_mut().zip(labels.word(word)[index * batch::<S>()..].chunks(S::u64s::LEN)) {
+    for (vector, words) in
+        matrix.iter_mut().zip(labels.word(word)[index * batch::<S>()..].chunks(S::u64s::LEN))
+    {
         if words.len() == S::u64s::LEN {
             *vector = S::u64s::from_slice(simd, words);
         } else {
@@ -67,9 +74,15 @@ fn add<S: Simd>(plane: &mut S::u64s, a: S::u64s, b: S::u64s) -> S::u64s {
 
 /// Adds `bits(item)` for each item to the counter, by Harley and Seal's tree of carry-save adders.
 #[inline(always)]
-pub(super) fn count<S: Simd, T: Copy>(simd: S, items: &[T], bits: impl Fn(T) -> S::u64s, counter: &mut [S::u64s]) {
+pub(super) fn count<S: Simd, T: Copy>(
+    simd: S,
+    items: &[T],
+    bits: impl Fn(T) -> S::u64s,
+    counter: &mut [S::u64s],
+) {
     let zero = S::u64s::splat(simd, 0);
-    let (low, rest) = counter.split_first_chunk_mut::<4>().expect("a counter has four planes or more");
+    let (low, rest) =
+        counter.split_first_chunk_mut::<4>().expect("a counter has four planes or more");
     let [mut ones, mut twos, mut fours, mut eights] = *low;
     // Four more planes stay in registers, and can take 15 carries before they must be stored.
     for steps in items.as_chunks::<STEP>().0.chunks(15) {
@@ -108,7 +121,9 @@ pub(super) type Pack = Vec<(usize, Range<usize>)>;
 /// Packs counters that can reach these counts. Those that stay at 0 are left out.
 pub(super) fn packs(most: impl Iterator<Item = u64>) -> Vec<Pack> {
     let (mut packs, mut used) = (Vec::<Pack>::new(), 64);
-    for (index, width) in most.enumerate().filter(|&(_, most)| most > 0).map(|(index, most)| (index, width(most))) {
+    for (index, width) in
+        most.enumerate().filter(|&(_, most)| most > 0).map(|(index, most)| (index, width(most)))
+    {
         match packs.last_mut() {
             Some(pack) if used + width <= 64 => pack.push((index, used..used + width)),
             _ => {
@@ -131,7 +146,10 @@ pub(super) struct Field<S: Simd> {
 impl<S: Simd> Field<S> {
     #[inline(always)]
     pub fn new(simd: S, planes: &Range<usize>) -> Self {
-        Self { shift: S::u64s::splat(simd, planes.start as u64), mask: S::u64s::splat(simd, (1 << planes.len()) - 1) }
+        Self {
+            shift: S::u64s::splat(simd, planes.start as u64),
+            mask: S::u64s::splat(simd, (1 << planes.len()) - 1),
+        }
     }
 
     #[inline(always)]

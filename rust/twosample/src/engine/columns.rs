@@ -3,8 +3,8 @@
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::{Dense, Forms, Pooling};
 use super::bits::{self, STEP};
+use super::{Dense, Forms, Pooling};
 use crate::Result;
 use crate::marks::{Labels, Marks};
 use crate::pool::Partition;
@@ -24,7 +24,11 @@ fn worst_column(
     let per_task = (columns / 8).clamp(1, 16);
     let empty = Forms::exact(vec![f64::MIN; resamples], 1e-9);
     let merge = |worst: &mut Forms, other: &[f64], observed: &[f64]| {
-        worst.values.iter_mut().zip(other).for_each(|(worst, &other)| *worst = if other > *worst { other } else { *worst });
+        worst
+            .values
+            .iter_mut()
+            .zip(other)
+            .for_each(|(worst, &other)| *worst = if other > *worst { other } else { *worst });
         worst.parts.extend(observed);
     };
     let mut worst = empty.clone();
@@ -65,13 +69,31 @@ fn standardise<S: Simd>(_: S, values: &mut [f64]) {
 }
 
 /// [`worst_column`] for units, each of which has a row of features for each column.
-pub(super) fn from_features(columns: &[ndarray::Array2<f64>], marks: &Marks, run: Run) -> Result<Forms> {
+pub(super) fn from_features(
+    columns: &[ndarray::Array2<f64>],
+    marks: &Marks,
+    run: Run,
+) -> Result<Forms> {
     let resamples = marks.labels.resamples();
-    worst_column(columns.len(), resamples, (columns.len() * marks.labels.rows() * resamples * 3) as f64, run, |column| {
-        let forms = Dense::stored(columns[column].clone()).forms(&Pooling::default(), marks, run.part(0.0))?;
-        // In units of the rounding error, so that a column of mere rounding counts as constant.
-        Ok(forms.values.iter().map(|value| value / forms.tolerance.max(f64::MIN_POSITIVE) * 1e-12).collect())
-    })
+    worst_column(
+        columns.len(),
+        resamples,
+        (columns.len() * marks.labels.rows() * resamples * 3) as f64,
+        run,
+        |column| {
+            let forms = Dense::stored(columns[column].clone()).forms(
+                &Pooling::default(),
+                marks,
+                run.part(0.0),
+            )?;
+            // In units of the rounding error, so that a column of mere rounding counts as constant.
+            Ok(forms
+                .values
+                .iter()
+                .map(|value| value / forms.tolerance.max(f64::MIN_POSITIVE) * 1e-12)
+                .collect())
+        },
+    )
 }
 
 /// [`worst_column`] for labels on single rows.
@@ -79,10 +101,17 @@ pub(super) fn forms(columns: &[Partition], labels: &Labels, run: Run) -> Result<
     dispatch!(run.level(), simd => by_counting(simd, columns, labels, run))
 }
 
-fn by_counting<S: Simd>(simd: S, columns: &[Partition], labels: &Labels, run: Run) -> Result<Forms> {
+fn by_counting<S: Simd>(
+    simd: S,
+    columns: &[Partition],
+    labels: &Labels,
+    run: Run,
+) -> Result<Forms> {
     let (rows, resamples) = (labels.rows(), labels.resamples());
     let batches = resamples.div_ceil(bits::batch::<S>());
-    let by_row = run.part(0.0).map(batches, (rows * batches * 8) as f64, |batch| Ok(transposed(simd, labels, batch)))?;
+    let by_row = run
+        .part(0.0)
+        .map(batches, (rows * batches * 8) as f64, |batch| Ok(transposed(simd, labels, batch)))?;
     let share = labels.count_range().0 as f64 / rows as f64;
     let cycles = (columns.len() * (rows * batches * 2 + resamples * 12)) as f64;
     worst_column(columns.len(), resamples, cycles, run, |column| {
@@ -98,7 +127,9 @@ fn by_counting<S: Simd>(simd: S, columns: &[Partition], labels: &Labels, run: Ru
         let packs = bits::packs(partition.cells().map(|cell| cell.len() as u64));
         let column = Counting { members, cells, packs, terms: partition.terms() };
         let mut statistics = vec![0.0; batches * bits::batch::<S>()];
-for (labels, statistics) in by_row.iter().zip(statistics.chunks_exact_mut(bits::batch::<S>())) {
+        for (labels, statistics) in
+            by_row.iter().zip(statistics.chunks_exact_mut(bits::batch::<S>()))
+        {
             run.check()?;
             column.write(simd, labels, statistics);
         }
@@ -146,7 +177,8 @@ impl Counting {
             bits::transpose::<S>(&mut matrix);
             for (cell, planes) in pack {
                 let (expected, term) = (self.cells[*cell].1, self.terms[*cell]);
-                let (field, carried) = (bits::Field::new(simd, planes), S::f64s::splat(simd, term.carried));
+                let (field, carried) =
+                    (bits::Field::new(simd, planes), S::f64s::splat(simd, term.carried));
                 for bit in 0..64 {
                     gaps[bit] = gaps[bit].mul_add(carried, field.read(matrix[bit]) - expected);
                     sums[bit] = (gaps[bit] * term.weight).mul_add(gaps[bit], sums[bit]);

@@ -168,7 +168,9 @@ pub(crate) fn signed_sums(values: &[f64], marks: &Marks) -> Vec<f64> {
     for (row, value) in values.iter().enumerate() {
         let [low, high] = marks.values.map(|mark| mark * value);
         let words = marks.labels.word(row / 64);
-        sums.iter_mut().zip(words).for_each(|(sum, word)| *sum += if word & 1 << (row % 64) == 0 { low } else { high });
+        sums.iter_mut()
+            .zip(words)
+            .for_each(|(sum, word)| *sum += if word & 1 << (row % 64) == 0 { low } else { high });
     }
     sums
 }

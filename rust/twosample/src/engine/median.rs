@@ -25,7 +25,9 @@ pub(crate) fn positive_median(distances: &Distances, run: Run) -> Result<Option<
         if found.positive == 0 {
             return Ok(None);
         }
-        if let [Some(low), Some(high)] = [(found.positive - 1) / 2, found.positive / 2].map(|rank| found.select(rank)) {
+        if let [Some(low), Some(high)] =
+            [(found.positive - 1) / 2, found.positive / 2].map(|rank| found.select(rank))
+        {
             return Ok(Some([low, high]));
         }
         errors *= 4.0;
@@ -58,7 +60,9 @@ fn sample(distances: &Distances, run: Run) -> Result<Vec<f64>> {
 /// A range of positive values, with what a pass found below, at and between its ends.
 #[derive(Clone, Default)]
 struct Bracket {
-    ends: [f64; 2], positive: usize, below: usize,
+    ends: [f64; 2],
+    positive: usize,
+    below: usize,
     /// Values equal to an end are only counted, since discrete data may have billions.
     at_ends: [usize; 2],
     between: Vec<f64>,
@@ -106,7 +110,9 @@ impl Bracket {
                 }
             }
         }
-        self.below += positive - reaching; self.positive += positive; }
+        self.below += positive - reaching;
+        self.positive += positive;
+    }
 }
 
 /// Fills an empty bracket from every pair.

@@ -110,13 +110,13 @@ pub(super) fn forms(
     // are few blocks here, and it reports the progress.
     let (count, grouped) = (tasks * resamples.div_ceil(BATCH), pooling.units.is_some());
     let mut margins = vec![vec![0.0; if grouped { rows } else { 0 }]; kernels.len()];
-let inner = run.part(1.0 / (blocks * resamples.div_ceil(BATCH)) as f64);
+    let inner = run.part(1.0 / (blocks * resamples.div_ceil(BATCH)) as f64);
     run.part(f64::from(!grouped)).fold(
         count,
         if grouped && blocks < 16 { 0.0 } else { per_pair * (rows * rows / 2) as f64 },
         || (Tiles::new(), Vec::new()),
         |(tiles, partial), task| {
-let mut margins = Vec::new();
+            let mut margins = Vec::new();
             let mut sums = vec![(vec![0.0; batch(task).len()], Summary::default()); kernels.len()];
             for index in (task % tasks * per_task..blocks).take(per_task) {
                 pooling.visit(
@@ -125,16 +125,22 @@ let mut margins = Vec::new();
                     &Block::nth(index, rows),
                     inner,
                     |kernel, tile| {
-                        if grouped && task < tasks { margins.push((kernel, tile.margins())); }
-let (sums, summary) = &mut sums[kernel];
+                        if grouped && task < tasks {
+                            margins.push((kernel, tile.margins()));
+                        }
+                        let (sums, summary) = &mut sums[kernel];
                         summary.merge(dispatch!(run.level(), simd => {
                             add_tile(simd, tile, marks, batch(task), precision, partial, sums)
                         }));
                     },
                 )?;
             }
-            Ok((sums, margins)) }, |task, (sums, found)| {
-for (kernel, found) in found { found.into_iter().for_each(|(unit, sum)| margins[kernel][unit] += sum); }
+            Ok((sums, margins))
+        },
+        |task, (sums, found)| {
+            for (kernel, found) in found {
+                found.into_iter().for_each(|(unit, sum)| margins[kernel][unit] += sum);
+            }
             for ((totals, whole), (sums, summary)) in totals.iter_mut().zip(sums) {
                 totals[batch(task)].iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
                 if task < tasks {
@@ -154,7 +160,9 @@ for (kernel, found) in found { found.into_iter().for_each(|(unit, sum)| margins[
         Forms {
             values,
             tolerance: marks.tolerance(2.0 * summary.magnitude, summary.largest),
-            error, parts }
+            error,
+            parts,
+        }
     };
     Ok(totals.into_iter().zip(margins).map(finish).collect())
 }

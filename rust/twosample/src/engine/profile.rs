@@ -37,13 +37,22 @@ impl Profile {
     /// The profile of each of the values, of which there may be as many as a tile holds.
     pub fn at(self, values: &[f64], level: Level) -> Vec<f64> {
         let (mut source, mut target) = (Tile::new(), Tile::new());
-        source.move_to(&Block { rows: 0..values.len().div_ceil(TILE), columns: 0..values.len().min(TILE), triangular: false });
+        source.move_to(&Block {
+            rows: 0..values.len().div_ceil(TILE),
+            columns: 0..values.len().min(TILE),
+            triangular: false,
+        });
         source.set(|line, column| values.get(line * TILE + column).copied().unwrap_or(0.0));
         self.apply(&source, &mut target, level);
-        (0..source.block.rows.len()).flat_map(|line| target.line(line)).take(values.len()).copied().collect()
+        (0..source.block.rows.len())
+            .flat_map(|line| target.line(line))
+            .take(values.len())
+            .copied()
+            .collect()
     }
 
-    #[simd] fn map_tile<S: Simd>(self, simd: S, source: &Tile, target: &mut Tile) {
+    #[simd]
+    fn map_tile<S: Simd>(self, simd: S, source: &Tile, target: &mut Tile) {
         macro_rules! each {
             (|$v:ident| $value:expr) => {
                 for line in 0..source.block.rows.len() {

@@ -20,7 +20,7 @@ pub(crate) fn real_forms(
         Evaluator::Pairwise(_) => Ok(tiled.next().expect("one row for each pairwise kernel")),
         Evaluator::Dense(features) => dense_forms(features, marks, squares.view(), run),
         Evaluator::Cells(cells) => Ok(cell_forms(cells, marks)),
-_ => unreachable!("counting needs labels"),
+        _ => unreachable!("counting needs labels"),
     };
     kernels.iter().map(forms).collect()
 }

@@ -142,7 +142,9 @@ impl Sources {
     /// Each row's mean kernel value with the other rows of source `t`, without the padding.
     pub fn means(&self, margins: &Margins, t: usize) -> Array1<f64> {
         let others = |s: usize| (self.spans[t].len() - usize::from(s == t)) as f64;
-        let of_source = |(s, span): (usize, &Range<usize>)| &margins.sums.slice(s![t, span.clone()]) / others(s);
+        let of_source = |(s, span): (usize, &Range<usize>)| {
+            &margins.sums.slice(s![t, span.clone()]) / others(s)
+        };
         self.spans.iter().enumerate().flat_map(of_source).collect()
     }
 

@@ -81,7 +81,7 @@ proptest! {
         let pairs = (0..rows).flat_map(|i| (0..i).map(move |j| (i, j)));
         let mut sorted: Vec<f64> = pairs.map(|(i, j)| squared_distance(&z, i, j)).filter(|&d| d > 0.0).collect();
         sorted.sort_by(f64::total_cmp);
-        
+
         for level in SimdLevel::available() {
             let found = Run::start(&Options::default().simd(level), |run| {
                 let points = pooled(&z, run)?;

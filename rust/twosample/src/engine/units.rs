@@ -19,10 +19,10 @@ pub(crate) struct Pooling {
 
 impl Pooling {
     pub fn is_plain(&self) -> bool {
-self.weights.is_none() && self.units.is_none()
-}
+        self.weights.is_none() && self.units.is_none()
+    }
 
-pub fn weight(&self, row: usize) -> f64 {
+    pub fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 

@@ -31,7 +31,11 @@ impl Ruler {
 
 /// The kernel with a bandwidth that came from the data.
 pub(super) fn with(kernel: &Kernel, bandwidth: f64) -> Result<Kernel> {
-    ensure!(bandwidth.is_normal(), InvalidData, "the distances between rows are outside the range of float64; rescale the data");
+    ensure!(
+        bandwidth.is_normal(),
+        InvalidData,
+        "the distances between rows are outside the range of float64; rescale the data"
+    );
     Ok(kernel.with_bandwidth(bandwidth.into()))
 }
 
@@ -40,7 +44,10 @@ pub(super) fn with(kernel: &Kernel, bandwidth: f64) -> Result<Kernel> {
 pub(super) fn at_median(kernel: &Kernel, formulas: &mut Formulas, run: Run) -> Result<Kernel> {
     let ruler = Ruler::new(kernel, formulas.points());
     let middle = positive_median(&formulas.distances(ruler.metric.clone(), true), run)?;
-    with(kernel, middle.map_or(1.0, |[low, high]| ruler.length(low) / 2.0 + ruler.length(high) / 2.0))
+    with(
+        kernel,
+        middle.map_or(1.0, |[low, high]| ruler.length(low) / 2.0 + ruler.length(high) / 2.0),
+    )
 }
 
 /// The squared Euclidean metric, in a unit at which typical squares neither overflow nor vanish.

@@ -40,8 +40,8 @@ impl Display for Kernel {
             Self::Fourier { order, .. } => write!(f, "Fourier(order={order})"),
             Self::Custom(custom) => f.write_str(custom.name()),
             Self::WorstColumn => f.write_str("WorstColumn()"),
-Self::Radius => f.write_str("Radius()"),
-Self::Precomputed => f.write_str("Precomputed()"),
+            Self::Radius => f.write_str("Radius()"),
+            Self::Precomputed => f.write_str("Precomputed()"),
         }
     }
 }

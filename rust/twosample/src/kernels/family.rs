@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::bandwidth;
-use super::grid::Grid;
 use super::formula::Formulas;
+use super::grid::Grid;
 use super::projection;
 use crate::decision::normalise_weights;
 use crate::engine::{Dense, Evaluator, GRID_SIZE, Pooling};
@@ -77,23 +77,28 @@ impl Request {
 pub(crate) struct Space<'a> {
     pub points: Arc<Points>,
     pub scaling: Scaling,
-    
+
     /// Whether adding `f(x) + f(y)` to a kernel leaves the statistic as it is, as for the MMD.
     pub shift_free: bool,
     pub pooling: &'a Pooling,
-/// Whether the marks are two-valued, random and on single rows, so that grids may be binned.
-pub counted: bool,
+    /// Whether the marks are two-valued, random and on single rows, so that grids may be binned.
+    pub counted: bool,
 }
 
 impl<'a> Space<'a> {
     pub fn raw(points: Arc<Points>, pooling: &'a Pooling) -> Self {
-        Self { points, scaling: Scaling::Raw,  shift_free: false, pooling, counted: false }
+        Self { points, scaling: Scaling::Raw, shift_free: false, pooling, counted: false }
     }
 
     /// The same rows with `transform` applied to each column.
-    pub fn scaled<T>(&self, scaling: Scaling, transform: fn(&mut [f64]) -> T, run: Run) -> Result<Self> {
+    pub fn scaled<T>(
+        &self,
+        scaling: Scaling,
+        transform: fn(&mut [f64]) -> T,
+        run: Run,
+    ) -> Result<Self> {
         let points = scaling::transformed(&self.points, run, |_, values| drop(transform(values)))?;
-        Ok(Self { points: Arc::new(points), scaling,  ..*self })
+        Ok(Self { points: Arc::new(points), scaling, ..*self })
     }
     /// The same rows, for a test with these marks.
     pub fn under(self, marks: &Marks) -> Self {
@@ -122,21 +127,41 @@ impl<'a> Space<'a> {
             let found = if kernel.bandwidth() == Some(&Bandwidth::Grid) {
                 self.grid(kernel, &mut formulas, run)?
             } else {
-                let kernel = self.resolve(kernel, &mut formulas, run.part(1.0 / request.0.len() as f64))?;
+                let kernel =
+                    self.resolve(kernel, &mut formulas, run.part(1.0 / request.0.len() as f64))?;
                 let evaluator = self.evaluator(&kernel, &mut formulas, run)?;
                 vec![(kernel, evaluator)]
             };
             let (scaling, weight) = (self.scaling, weight / found.len() as f64);
-            members.extend(found.into_iter().map(|(kernel, evaluator)| Member { kernel, scaling, weight, evaluator }));
+            members.extend(found.into_iter().map(|(kernel, evaluator)| Member {
+                kernel,
+                scaling,
+                weight,
+                evaluator,
+            }));
         }
         Ok(members)
     }
 
-    fn grid(&self, kernel: &Kernel, formulas: &mut Formulas, run: Run) -> Result<Vec<(Kernel, Evaluator<'static>)>> {
+    fn grid(
+        &self,
+        kernel: &Kernel,
+        formulas: &mut Formulas,
+        run: Run,
+    ) -> Result<Vec<(Kernel, Evaluator<'static>)>> {
         let grid = Grid::new(kernel, &self.points, run)?;
-        let pairwise = grid.kernels.iter().map(|kernel| formulas.pairwise(kernel, run)).collect::<Result<Vec<_>>>()?;
-        let binned = self.counted.then(|| grid.binned(&pairwise, formulas, run)).flatten().map(Arc::new);
-        let evaluator = |(index, pairwise)| binned.clone().map_or(Evaluator::Pairwise(pairwise), |grid| Evaluator::Binned(grid, index));
+        let pairwise = grid
+            .kernels
+            .iter()
+            .map(|kernel| formulas.pairwise(kernel, run))
+            .collect::<Result<Vec<_>>>()?;
+        let binned =
+            self.counted.then(|| grid.binned(&pairwise, formulas, run)).flatten().map(Arc::new);
+        let evaluator = |(index, pairwise)| {
+            binned
+                .clone()
+                .map_or(Evaluator::Pairwise(pairwise), |grid| Evaluator::Binned(grid, index))
+        };
         Ok(grid.kernels.into_iter().zip(pairwise.into_iter().enumerate().map(evaluator)).collect())
     }
 
@@ -204,7 +229,7 @@ pub(crate) fn check_pairwise_rows(rows: usize) -> Result<()> {
         rows <= limits::PAIRWISE_ROWS,
         TooLarge,
         "{rows} pooled rows are past the limit of {} for a test that visits every pair; \
-         test a subsample",
+         test a subsample, or for independent samples use the default kernels and method",
         limits::PAIRWISE_ROWS
     );
     Ok(())

@@ -32,7 +32,8 @@ impl Formulas {
                 let (metric, rate) = self.squared(bandwidth)?;
                 (metric, Profile::Exponential { rate: rate / 2.0, factor: 1.0 })
             }
-            Kernel::Laplace(Bandwidth::Fixed(h)) => { (Metric::Manhattan, Profile::Exponential { rate: h.recip(), factor: 1.0 })
+            Kernel::Laplace(Bandwidth::Fixed(h)) => {
+                (Metric::Manhattan, Profile::Exponential { rate: h.recip(), factor: 1.0 })
             }
             Kernel::Laplace(bandwidth) => (
                 Metric::WeightedManhattan(self.reciprocals(bandwidth)?),

@@ -27,27 +27,38 @@ impl Grid {
         let some = Arc::new(points.select(&representatives(points, run), run)?);
         let mut sample = Tile::new();
         sample.move_to(&Block::nth(0, some.len()));
-        Formulas::new(&some, &some).distances(ruler.metric.clone(), false).fill(&mut sample, run)?;
-        let mut sorted: Vec<f64> = (0..some.len()).flat_map(|line| sample.line(line)).copied().collect();
+        Formulas::new(&some, &some)
+            .distances(ruler.metric.clone(), false)
+            .fill(&mut sample, run)?;
+        let mut sorted: Vec<f64> =
+            (0..some.len()).flat_map(|line| sample.line(line)).copied().collect();
         sorted.sort_unstable_by_key(|distance| distance.to_bits());
 
         let positive = &sorted[sorted.partition_point(|&distance| distance <= 0.0)..];
-        let quantile = |share: f64| positive.get((share * positive.len() as f64) as usize).map_or(1.0, |&d| ruler.length(d));
+        let quantile = |share: f64| {
+            positive.get((share * positive.len() as f64) as usize).map_or(1.0, |&d| ruler.length(d))
+        };
         // In high dimension even the nearest rows are far apart, and a narrower kernel still sees them.
-let narrowing = match (points.columns(), kernel) {
-    (1, _) => 1.0,
-    (2, _) => 2.5,
-    (_, Kernel::Laplace(_)) => 4.0,
-    _ => 3.0,
-};
-let (low, high) = (quantile(0.01) / narrowing, 1.25 * quantile(0.95));
-let step = (high.ln() - low.ln()).max(4f64.ln()) / (GRID_SIZE - 1) as f64;
-        let kernels = (0..GRID_SIZE).rev().map(|k| bandwidth::with(kernel, high * (-step * k as f64).exp()));
+        let narrowing = match (points.columns(), kernel) {
+            (1, _) => 1.0,
+            (2, _) => 2.5,
+            (_, Kernel::Laplace(_)) => 4.0,
+            _ => 3.0,
+        };
+        let (low, high) = (quantile(0.01) / narrowing, 1.25 * quantile(0.95));
+        let step = (high.ln() - low.ln()).max(4f64.ln()) / (GRID_SIZE - 1) as f64;
+        let kernels =
+            (0..GRID_SIZE).rev().map(|k| bandwidth::with(kernel, high * (-step * k as f64).exp()));
         Ok(Self { kernels: kernels.collect::<Result<_>>()?, sample, sorted, ruler })
     }
 
     /// The grid on binned distances, if its `pairwise` forms allow that.
-    pub fn binned(&self, pairwise: &[Pairwise<'static>], formulas: &mut Formulas, run: Run) -> Option<Binned> {
+    pub fn binned(
+        &self,
+        pairwise: &[Pairwise<'static>],
+        formulas: &mut Formulas,
+        run: Run,
+    ) -> Option<Binned> {
         let sampled: Arc<dyn TileSource> = formulas.distances(self.ruler.metric.clone(), false);
         let same = pairwise.iter().all(|kernel| Arc::ptr_eq(&kernel.source, &sampled));
         let profiles = std::array::from_fn(|m| pairwise[m].profile);
@@ -63,7 +74,9 @@ pub(crate) fn representatives(points: &Points, run: Run) -> Vec<usize> {
     }
     let mut rng = run.branch(usize::from(u16::MAX)).rng(0);
     // Rounding to float32 keeps a tie a tie when the columns change their units.
-    let key = |(norm, row): (f64, usize)| (u64::from((norm as f32).to_bits()) << 32 | u64::from(rng.next_u32()), row);
+    let key = |(norm, row): (f64, usize)| {
+        (u64::from((norm as f32).to_bits()) << 32 | u64::from(rng.next_u32()), row)
+    };
     let mut order: Vec<_> = points.squared_norms().into_iter().zip(0..).map(key).collect();
     order.sort_unstable_by_key(|&(key, _)| key);
     (0..TILE).map(|k| order[(2 * k + 1) * order.len() / (2 * TILE)].1).collect()

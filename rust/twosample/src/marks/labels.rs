@@ -44,7 +44,9 @@ impl Labels {
             |(), batch| {
                 let mut rng = run.rng(batch);
                 let mut drawn = vec![0; width * BATCH.min(resamples - 1 - batch * BATCH)];
-                for words in drawn.chunks_exact_mut(width) { draw(&mut rng, words); }
+                for words in drawn.chunks_exact_mut(width) {
+                    draw(&mut rng, words);
+                }
                 Ok(drawn)
             },
             |batch, drawn| {

@@ -22,19 +22,34 @@ impl Layout {
     pub fn new(sides: [&Sample; 2], names: [&str; 2], paired: bool) -> Result<Option<Self>> {
         for (side, name) in sides.into_iter().zip(names) {
             for (what, labels) in [("groups", &side.groups), ("strata", &side.strata)] {
-                let (count, rows) = (labels.as_ref().map_or(side.rows.nrows(), Vec::len), side.rows.nrows());
-                ensure!(count == rows, InvalidData, "{name} has {rows} rows, but {count} labels in {what}");
+                let (count, rows) =
+                    (labels.as_ref().map_or(side.rows.nrows(), Vec::len), side.rows.nrows());
+                ensure!(
+                    count == rows,
+                    InvalidData,
+                    "{name} has {rows} rows, but {count} labels in {what}"
+                );
             }
         }
-        let (grouped, stratified) = (sides.map(|side| side.groups.is_some()), sides.map(|side| side.strata.is_some()));
-        ensure!(stratified[0] == stratified[1], InvalidData, "only one side has strata; give them for both");
-        ensure!(!paired || grouped[0] == grouped[1], InvalidData, "only one of the paired sides has groups; give them for both");
+        let (grouped, stratified) =
+            (sides.map(|side| side.groups.is_some()), sides.map(|side| side.strata.is_some()));
+        ensure!(
+            stratified[0] == stratified[1],
+            InvalidData,
+            "only one side has strata; give them for both"
+        );
+        ensure!(
+            !paired || grouped[0] == grouped[1],
+            InvalidData,
+            "only one of the paired sides has groups; give them for both"
+        );
         if !(paired || stratified[0] || grouped[0] || grouped[1]) {
             return Ok(None);
         }
 
         let units = [0, 1].map(|side| units(sides[side], side * sides[0].rows.nrows()));
-        let labelled: HashMap<u64, usize> = units[1].iter().zip(0..).map(|(unit, index)| (unit.label, index)).collect();
+        let labelled: HashMap<u64, usize> =
+            units[1].iter().zip(0..).map(|(unit, index)| (unit.label, index)).collect();
         let shared = units[0].iter().filter(|unit| labelled.contains_key(&unit.label)).count();
         if paired {
             ensure!(
@@ -57,7 +72,13 @@ impl Layout {
         let mut strata = BTreeMap::<u64, [Vec<&Unit>; 2]>::new();
         for (side, units) in units.iter().enumerate() {
             for (unit, index) in units.iter().zip(0..) {
-                ensure!(unit.stratum.is_some(), InvalidData, "the group at row {} of {} spans several strata; keep each group in one", unit.rows[0] - side * sides[0].rows.nrows(), names[side]);
+                ensure!(
+                    unit.stratum.is_some(),
+                    InvalidData,
+                    "the group at row {} of {} spans several strata; keep each group in one",
+                    unit.rows[0] - side * sides[0].rows.nrows(),
+                    names[side]
+                );
                 let stratum = match paired {
                     true if side == 0 => labelled[&unit.label] as u64,
                     true => index,
@@ -76,7 +97,11 @@ impl Layout {
         for (name, count) in names.into_iter().zip(layout.sizes()) {
             ensure!(count >= 2, InvalidData, "{name} has {count} group(s), but needs at least 2");
         }
-        ensure!(layout.strata.iter().any(|sides| !sides.contains(&0)), InvalidData, "no stratum has rows from both sides, so there is nothing to compare");
+        ensure!(
+            layout.strata.iter().any(|sides| !sides.contains(&0)),
+            InvalidData,
+            "no stratum has rows from both sides, so there is nothing to compare"
+        );
         Ok(Some(layout))
     }
 
@@ -91,7 +116,11 @@ impl Layout {
 
     /// The unit of each row.
     pub fn units(&self) -> Vec<usize> {
-        self.unit_sizes.iter().zip(0..).flat_map(|(&size, unit)| std::iter::repeat_n(unit, size)).collect()
+        self.unit_sizes
+            .iter()
+            .zip(0..)
+            .flat_map(|(&size, unit)| std::iter::repeat_n(unit, size))
+            .collect()
     }
 
     /// Whether each row is on the first side.
@@ -114,8 +143,15 @@ impl Layout {
     /// Each unit as the mean of its rows, times `factor(row)`, so that all units weigh alike.
     pub fn pooling(&self, factor: impl Fn(usize) -> f64) -> Pooling {
         let units = self.units();
-        let weights: Vec<f64> = units.iter().zip(0..).map(|(&unit, row)| factor(row) / self.unit_sizes[unit] as f64).collect();
-        Pooling { weights: weights.iter().any(|&weight| weight != 1.0).then_some(weights), units: self.is_grouped().then_some(units) }
+        let weights: Vec<f64> = units
+            .iter()
+            .zip(0..)
+            .map(|(&unit, row)| factor(row) / self.unit_sizes[unit] as f64)
+            .collect();
+        Pooling {
+            weights: weights.iter().any(|&weight| weight != 1.0).then_some(weights),
+            units: self.is_grouped().then_some(units),
+        }
     }
 }
 

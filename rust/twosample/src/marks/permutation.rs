@@ -21,8 +21,17 @@ pub(crate) fn observed(strata: &[[usize; 2]]) -> Vec<bool> {
 /// The same marks, permuted only within strata, each of which has these sizes on the two sides.
 pub(crate) fn within(strata: &[[usize; 2]], kernels: usize, run: Run) -> Result<Marks> {
     let [n1, n2] = [0, 1].map(|side| strata.iter().map(|stratum| stratum[side]).sum::<usize>());
-    let plan = Plan::new(run.options(), n1 + n2, kernels, strata.iter().map(|&[n1, n2]| splits(n1, n2)).product())?;
-    let labels = if plan.enumerated { enumerate(strata, plan.resamples, run)? } else { draw(strata, plan.resamples, run)? };
+    let plan = Plan::new(
+        run.options(),
+        n1 + n2,
+        kernels,
+        strata.iter().map(|&[n1, n2]| splits(n1, n2)).product(),
+    )?;
+    let labels = if plan.enumerated {
+        enumerate(strata, plan.resamples, run)?
+    } else {
+        draw(strata, plan.resamples, run)?
+    };
     let offset = 1.0 / (n1 as f64 * n2 as f64 * (n1 + n2 - 2) as f64);
     let mark = |n: usize| (1.0 / (n as f64 * (n - 1) as f64) - offset).sqrt();
     Ok(Marks::new(labels, [-mark(n2), mark(n1)], offset, plan.enumerated))
@@ -36,9 +45,11 @@ fn splits(n1: usize, n2: usize) -> f64 {
 
 /// Every split, in lexicographic order of each stratum's smaller side, so the observed one is first.
 fn enumerate(strata: &[[usize; 2]], count: usize, run: Run) -> Result<Labels> {
-    let larger: Vec<bool> = strata.iter().flat_map(|&[n1, n2]| std::iter::repeat_n(n1 > n2, n1 + n2)).collect();
+    let larger: Vec<bool> =
+        strata.iter().flat_map(|&[n1, n2]| std::iter::repeat_n(n1 > n2, n1 + n2)).collect();
     let mut labels = Labels::repeated(&larger, count);
-    let mut chosen: Vec<Vec<usize>> = strata.iter().map(|&[n1, n2]| (0..n1.min(n2)).collect()).collect();
+    let mut chosen: Vec<Vec<usize>> =
+        strata.iter().map(|&[n1, n2]| (0..n1.min(n2)).collect()).collect();
     for resample in 0..count {
         if resample % (1 << 12) == 0 {
             run.check()?;
@@ -81,7 +92,10 @@ pub(crate) fn draw(strata: &[[usize; 2]], resamples: usize, run: Run) -> Result<
                 stratum.draw(rng, own);
                 for (&drawn, index) in own.iter().zip(start / 64..) {
                     let shifted = u128::from(drawn) << (start % 64);
-                    words[index..].iter_mut().zip([shifted as u64, (shifted >> 64) as u64]).for_each(|(word, bits)| *word |= bits);
+                    words[index..]
+                        .iter_mut()
+                        .zip([shifted as u64, (shifted >> 64) as u64])
+                        .for_each(|(word, bits)| *word |= bits);
                 }
                 start += stratum.rows;
             }

@@ -46,24 +46,41 @@ struct Seen {
 impl Seen {
     fn new(a: &Sample, b: &Sample, what: &str, run: Run) -> Result<Self> {
         let (a, b, kernels) = (a.reborrow(), b.reborrow(), run.options().kernels.as_deref());
-        let kernel = kernels.map_or(Some(&Kernel::Gaussian(Bandwidth::Median)), |kernels| kernels.first().filter(|_| kernels.len() == 1));
+        let kernel = kernels.map_or(Some(&Kernel::Gaussian(Bandwidth::Median)), |kernels| {
+            kernels.first().filter(|_| kernels.len() == 1)
+        });
         let kernel = kernel.filter(|kernel| kernel.bandwidth() != Some(&Bandwidth::Grid));
-        let kernel = kernel.ok_or_else(|| crate::Error::InvalidOption(format!("{what} needs one kernel, not a list or a grid; give a bandwidth or \"median\"")))?;
+        let kernel = kernel.ok_or_else(|| {
+            crate::Error::InvalidOption(format!(
+                "{what} needs one kernel, not a list or a grid; give a bandwidth or \"median\""
+            ))
+        })?;
         kernel.validate()?;
         for (name, side) in [(FIRST, &a), (SECOND, &b)] {
             side.require_independent(name, what)?;
             require_rows(name, side.rows.nrows(), 2)?;
         }
-        let table = Table::pool(&[(FIRST, &a), (SECOND, &b)], Missing::Allowed, kernels.is_some(), run)?;
+        let table =
+            Table::pool(&[(FIRST, &a), (SECOND, &b)], Missing::Allowed, kernels.is_some(), run)?;
         let (points, scaling, maps) = match kernels {
             Some(_) => (table.points, Scaling::Raw, Vec::new()),
-            None => table.encode(&[], run).map(|found| (Arc::new(found.standardised), Scaling::Standardised, found.maps))?,
+            None => table
+                .encode(&[], run)
+                .map(|found| (Arc::new(found.standardised), Scaling::Standardised, found.maps))?,
         };
         // The median of a few million distances is as good as that of them all.
         let mut rows: Vec<usize> = (0..points.len()).collect();
         let many = kernel.bandwidth().is_some() && points.len() > 2 * ALL_PAIRS;
-        let some = if many { Arc::new(points.select(rows.partial_shuffle(&mut run.rng(0), 4000).0, run)?) } else { points.clone() };
-        let kernel = Space::raw(some.clone(), &Pooling::default()).resolve(kernel, &mut Formulas::new(&some, &some), run.part(0.0))?;
+        let some = if many {
+            Arc::new(points.select(rows.partial_shuffle(&mut run.rng(0), 4000).0, run)?)
+        } else {
+            points.clone()
+        };
+        let kernel = Space::raw(some.clone(), &Pooling::default()).resolve(
+            kernel,
+            &mut Formulas::new(&some, &some),
+            run.part(0.0),
+        )?;
         Ok(Self { points, kernel, scaling, maps })
     }
 }
@@ -85,7 +102,11 @@ impl Seen {
 /// assert!(estimate.confidence_interval.0 > 0.0);
 /// # Ok::<(), twosample::Error>(())
 /// ```
-pub fn mmd<'a, 'b>(a: impl Into<Sample<'a>>, b: impl Into<Sample<'b>>, options: &Options) -> Result<Estimate> {
+pub fn mmd<'a, 'b>(
+    a: impl Into<Sample<'a>>,
+    b: impl Into<Sample<'b>>,
+    options: &Options,
+) -> Result<Estimate> {
     estimate(&a.into(), &b.into(), options)
 }
 
@@ -93,7 +114,9 @@ fn estimate(a: &Sample, b: &Sample, options: &Options) -> Result<Estimate> {
     Run::start(options, |run| {
         let Seen { mut points, kernel, scaling, .. } = Seen::new(a, b, "mmd", run)?;
         if kernel == Kernel::Linear {
-            points = Space::raw(points, &Pooling::default()).scaled(scaling, crate::pool::scaling::centre, run)?.points;
+            points = Space::raw(points, &Pooling::default())
+                .scaled(scaling, crate::pool::scaling::centre, run)?
+                .points;
         }
         let (n1, rows) = (a.rows.nrows(), points.len());
         let parts = parts([(0..n1).collect(), (n1..rows).collect()], run);
@@ -106,9 +129,9 @@ fn estimate(a: &Sample, b: &Sample, options: &Options) -> Result<Estimate> {
             || (),
             |(), part| one_part(&points, &parts[part], &kernel, each),
             |part, Part { unbiased, plug_in, noise, witness: values }| {
-statistic += share * unbiased;
-bias += share * share * (plug_in - unbiased);
-degenerate += share * share * noise;
+                statistic += share * unbiased;
+                bias += share * share * (plug_in - unbiased);
+                degenerate += share * share * noise;
                 for (&row, value) in parts[part].iter().flatten().zip(values) {
                     witness[row] += value;
                     visits[row] += 1.0;
@@ -116,7 +139,11 @@ degenerate += share * share * noise;
             },
         )?;
         witness /= &visits;
-        let linear: f64 = [s![..n1], s![n1..]].map(|side| witness.slice(side)).iter().map(|side| 4.0 * side.var(1.0) / side.len() as f64).sum();
+        let linear: f64 = [s![..n1], s![n1..]]
+            .map(|side| witness.slice(side))
+            .iter()
+            .map(|side| 4.0 * side.var(1.0) / side.len() as f64)
+            .sum();
         let standard_error = (linear + degenerate).sqrt();
         check_finite(&kernel, &[statistic, standard_error])?;
         let z = normal_quantile(options.alpha / 2.0);
@@ -125,7 +152,8 @@ degenerate += share * share * noise;
         let slope = if statistic + bias > 0.0 { linear / (statistic + bias) } else { 0.0 };
         let half = z * z * slope / 2.0;
         let above = half + (half * half + z * z * (degenerate + slope * statistic.max(0.0))).sqrt();
-        let confidence_interval = (statistic - z * standard_error, statistic + above.max(z * standard_error));
+        let confidence_interval =
+            (statistic - z * standard_error, statistic + above.max(z * standard_error));
         check_finite(&kernel, &[confidence_interval.1])?;
         Ok(Estimate { statistic, standard_error, confidence_interval, kernel, scaling })
     })
@@ -165,15 +193,24 @@ fn one_part(points: &Points, rows: &[Vec<usize>; 2], kernel: &Kernel, run: Run) 
     let margins = sources.margins(&[&pairwise], run.part(0.5))?;
     let products = sources.products(&margins[0], true);
     let noise = if rows.iter().all(|rows| rows.len() >= 4) {
-        let signs = relabel::tossed([0, sources.rows()], 0.5, [-1.0, 1.0], Plan { resamples: 1, enumerated: false }, run)?;
-        2.0 * sources.fluctuations(&[&pairwise], &margins, &signs, run.part(0.5))?[0].variances.sum()
+        let signs = relabel::tossed(
+            [0, sources.rows()],
+            0.5,
+            [-1.0, 1.0],
+            Plan { resamples: 1, enumerated: false },
+            run,
+        )?;
+        2.0 * sources.fluctuations(&[&pairwise], &margins, &signs, run.part(0.5))?[0]
+            .variances
+            .sum()
     } else {
         // Too few rows to estimate it, so allow for as much as the kernel's own size.
         products.pow2().sum()
     };
     let witness = (sources.means(&margins[0], 0) - sources.means(&margins[0], 1)).to_vec();
-    let [unbiased, plug_in] = [products, sources.products(&margins[0], false)].map(|p| p[(0, 0)] + p[(1, 1)] - 2.0 * p[(0, 1)]);
-Ok(Part { unbiased, plug_in, noise, witness })
+    let [unbiased, plug_in] = [products, sources.products(&margins[0], false)]
+        .map(|p| p[(0, 0)] + p[(1, 1)] - 2.0 * p[(0, 1)]);
+    Ok(Part { unbiased, plug_in, noise, witness })
 }
 
 /// The `z` that a standard normal exceeds with this chance.
@@ -199,11 +236,21 @@ fn normal_quantile(chance: f64) -> f64 {
 /// assert!(values[0] > 0.0 && values[1] < 0.0);
 /// # Ok::<(), twosample::Error>(())
 /// ```
-pub fn witness<'a, 'b>(a: impl Into<Sample<'a>>, b: impl Into<Sample<'b>>, points: ArrayView2<f64>, options: &Options) -> Result<Array1<f64>> {
+pub fn witness<'a, 'b>(
+    a: impl Into<Sample<'a>>,
+    b: impl Into<Sample<'b>>,
+    points: ArrayView2<f64>,
+    options: &Options,
+) -> Result<Array1<f64>> {
     witness_at(&a.into(), &b.into(), points, options)
 }
 
-fn witness_at(a: &Sample, b: &Sample, at: ArrayView2<f64>, options: &Options) -> Result<Array1<f64>> {
+fn witness_at(
+    a: &Sample,
+    b: &Sample,
+    at: ArrayView2<f64>,
+    options: &Options,
+) -> Result<Array1<f64>> {
     let (n1, rows) = (a.rows.nrows(), a.rows.nrows() + b.rows.nrows());
     crate::pool::check_columns(&[(FIRST, a.rows.ncols()), ("points", at.ncols())])?;
     ensure!(
@@ -217,20 +264,37 @@ fn witness_at(a: &Sample, b: &Sample, at: ArrayView2<f64>, options: &Options) ->
         let seen = Seen::new(a, b, "witness", run)?;
         let raw = seen.scaling == Scaling::Raw;
         a.schema.check("points", at, 0, if raw { Missing::Refused } else { Missing::Allowed })?;
-        let at = Arc::new(if raw { crate::pool::stack(&[at], run)? } else { crate::pool::maps::standardised(&seen.maps, at, run)? });
+        let at = Arc::new(if raw {
+            crate::pool::stack(&[at], run)?
+        } else {
+            crate::pool::maps::standardised(&seen.maps, &seen.points, at, run)?
+        });
         let pairwise = Formulas::new(&at, &seen.points).pairwise(&seen.kernel, run)?;
-        let marks = Array1::from_shape_fn(rows, |row| if row < n1 { 1.0 / n1 as f64 } else { -1.0 / (rows - n1) as f64 });
+        let marks = Array1::from_shape_fn(rows, |row| {
+            if row < n1 { 1.0 / n1 as f64 } else { -1.0 / (rows - n1) as f64 }
+        });
         let mut values = vec![0.0; at.len()];
-        run.for_chunks(&mut values, TILE, (pairwise.source.cycles() + 5.0) * (rows * at.len()) as f64, |band, values| {
-            let mut tiles = Tiles::new();
-            (0..rows.div_ceil(TILE)).try_for_each(|across| {
-                let block = Block { rows: Block::span(band, at.len()), columns: Block::span(across, rows), triangular: false };
-                let marks = marks.slice(s![block.columns.clone()]);
-                tiles.visit(&[&pairwise], &block, run, |_, tile| {
-                    values.iter_mut().zip(0..).for_each(|(value, line)| *value += aview1(tile.line(line)).dot(&marks));
+        run.for_chunks(
+            &mut values,
+            TILE,
+            (pairwise.source.cycles() + 5.0) * (rows * at.len()) as f64,
+            |band, values| {
+                let mut tiles = Tiles::new();
+                (0..rows.div_ceil(TILE)).try_for_each(|across| {
+                    let block = Block {
+                        rows: Block::span(band, at.len()),
+                        columns: Block::span(across, rows),
+                        triangular: false,
+                    };
+                    let marks = marks.slice(s![block.columns.clone()]);
+                    tiles.visit(&[&pairwise], &block, run, |_, tile| {
+                        values.iter_mut().zip(0..).for_each(|(value, line)| {
+                            *value += aview1(tile.line(line)).dot(&marks)
+                        });
+                    })
                 })
-            })
-        })?;
+            },
+        )?;
         check_finite(&seen.kernel, &values)?;
         Ok(values.into())
     })

@@ -12,31 +12,61 @@ use crate::run::Run;
 
 /// The table under random signs, and those signs. `permuted` is the table under permutation, whose
 /// observed statistics this one keeps.
-pub(super) fn flipped(members: &[Member], layout: &Layout, permuted: &[Forms], run: Run) -> Result<(Vec<Forms>, Marks)> {
+pub(super) fn flipped(
+    members: &[Member],
+    layout: &Layout,
+    permuted: &[Forms],
+    run: Run,
+) -> Result<(Vec<Forms>, Marks)> {
     let ([n1, n2], count, units) = (layout.sizes(), layout.unit_sizes.len(), layout.units());
     let mark = |first: bool| if first { 1.0 / n1 as f64 } else { -1.0 / n2 as f64 };
     let marks: Vec<f64> = permutation::observed(&layout.strata).into_iter().map(mark).collect();
     let plan = Plan::new(run.options(), count, members.len(), (count as f64).exp2())?;
     let signs = relabel::tossed([count, 0], 0.5, [-1.0, 1.0], plan, run.branch(1))?;
 
-    let marked = |features: &ndarray::Array2<f64>| features * &ndarray::aview1(&marks).insert_axis(ndarray::Axis(1));
+    let marked = |features: &ndarray::Array2<f64>| {
+        features * &ndarray::aview1(&marks).insert_axis(ndarray::Axis(1))
+    };
     let rescale = |member: &Member| match &member.evaluator {
-        Evaluator::ColumnFeatures(columns) => Some(Evaluator::ColumnFeatures(columns.iter().map(marked).collect())),
+        Evaluator::ColumnFeatures(columns) => {
+            Some(Evaluator::ColumnFeatures(columns.iter().map(marked).collect()))
+        }
         _ => None,
     };
     let rescaled: Vec<_> = members.iter().map(rescale).collect();
-    let evaluators: Vec<_> = members.iter().zip(&rescaled).map(|(member, own)| own.as_ref().unwrap_or(&member.evaluator)).collect();
-    let mut table = engine::table(&evaluators, &layout.pooling(|row| marks[units[row]]), &signs, Precision::Double, run)?;
+    let evaluators: Vec<_> = members
+        .iter()
+        .zip(&rescaled)
+        .map(|(member, own)| own.as_ref().unwrap_or(&member.evaluator))
+        .collect();
+    let mut table = engine::table(
+        &evaluators,
+        &layout.pooling(|row| marks[units[row]]),
+        &signs,
+        Precision::Double,
+        run,
+    )?;
 
     // The kernel is centred as `K_gh - o_g - o_h`, for offsets `o` from its margins.
     let sum = |values: &[f64]| engine::signed_sums(values, &signs);
     let plain = sum(&marks);
-    for ((forms, permuted), _) in table.iter_mut().zip(permuted).zip(&rescaled).filter(|(_, own)| own.is_none()) {
+    for ((forms, permuted), _) in
+        table.iter_mut().zip(permuted).zip(&rescaled).filter(|(_, own)| own.is_none())
+    {
         run.check()?;
         let (margins, n) = (&permuted.parts, count as f64);
         let common = margins.iter().sum::<f64>() / (2.0 * (n - 1.0));
-        let offsets: Vec<f64> = margins.iter().zip(&marks).map(|(margin, mark)| mark * (margin - common) / (n - 2.0)).collect();
-        forms.values.iter_mut().zip(sum(&offsets)).zip(&plain).for_each(|((value, offset), plain)| *value -= 2.0 * offset * plain);
+        let offsets: Vec<f64> = margins
+            .iter()
+            .zip(&marks)
+            .map(|(margin, mark)| mark * (margin - common) / (n - 2.0))
+            .collect();
+        forms
+            .values
+            .iter_mut()
+            .zip(sum(&offsets))
+            .zip(&plain)
+            .for_each(|((value, offset), plain)| *value -= 2.0 * offset * plain);
         let shift = permuted.values[0] - forms.values[0];
         forms.values.iter_mut().for_each(|value| *value += shift);
         forms.tolerance = forms.tolerance.max(permuted.tolerance);

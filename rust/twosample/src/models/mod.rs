@@ -7,6 +7,7 @@ mod precomputed;
 mod processes;
 mod regression;
 mod samples;
+mod sketch;
 
 pub use credal::{Alignment, CredalSet, align, compare_credal_sets};
 pub use estimates::{Estimate, mmd, witness};
@@ -14,6 +15,7 @@ pub use precomputed::compare_gram;
 pub use processes::{PointProcess, compare_processes};
 pub use regression::{Regression, compare_regressions};
 pub use samples::compare_samples;
+pub use sketch::{Side, Sketch, SketchPlan, is_sketched};
 
 use crate::decision::{Decision, Masses, decide_exactly};
 use crate::engine::{self, Forms, Pooling, Precision};
@@ -30,14 +32,25 @@ const FEW_ROWS: usize = 256;
 const SET_UP: f64 = 0.05;
 
 /// The test that every model ends in: fill the table, decide, and report.
-fn test(design: Design, members: Vec<Member>, pooling: &Pooling, marks: &Marks, run: Run) -> Result<TestResult> {
+fn test(
+    design: Design,
+    members: Vec<Member>,
+    pooling: &Pooling,
+    marks: &Marks,
+    run: Run,
+) -> Result<TestResult> {
     let (table, decision) = decided(&members, pooling, marks, run)?;
     let result = TestResult::new(design, &members, table, &decision, marks.enumerated, run);
     Ok(TestResult { null_weights: marks.masses.clone(), ..result })
 }
 
-fn decided(members: &[Member], pooling: &Pooling, marks: &Marks, run: Run) -> Result<(Vec<Forms>, Decision)> {
-let small = marks.enumerated || marks.labels.rows() <= FEW_ROWS;
+fn decided(
+    members: &[Member],
+    pooling: &Pooling,
+    marks: &Marks,
+    run: Run,
+) -> Result<(Vec<Forms>, Decision)> {
+    let small = marks.enumerated || marks.labels.rows() <= FEW_ROWS;
     let precision = if small { Precision::Double } else { Precision::Single };
     let evaluators: Vec<_> = members.iter().map(|member| &member.evaluator).collect();
     let mut table = engine::table(&evaluators, pooling, marks, precision, run.part(1.0 - SET_UP))?;

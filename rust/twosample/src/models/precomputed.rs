@@ -44,7 +44,8 @@ pub fn compare_gram(
         "a Gram matrix is already a kernel; leave out kernels and kernel_weights"
     );
     options.require_unpaired("a Gram matrix")?;
-ensure!(matrix.is_square(),
+    ensure!(
+        matrix.is_square(),
         InvalidData,
         "the Gram matrix must be square, not {:?}",
         matrix.dim()

@@ -9,10 +9,12 @@ use crate::engine::Pooling;
 use crate::error::ensure;
 use crate::kernels::{Member, Request, Space, check_box};
 use crate::marks::{Labels, Marks, permutation, relabel};
-use crate::pool::{check_finite, Schema, Table, pool, scaling};
+use crate::pool::{Schema, Table, check_finite, pool, scaling};
 use crate::result::{Design, Model};
 use crate::run::Run;
-use crate::{Bandwidth, Domain, Hypothesis, Kernel, Method, Options, Result, Scaling, TestResult};
+use crate::{
+    Bandwidth, Domain, Hypothesis, Kernel, Method, Options, Result, Scaling, TestResult, limits,
+};
 
 const NAMES: [&str; 2] = ["the first process (a)", "the second process (b)"];
 
@@ -157,20 +159,32 @@ pub fn compare_processes(
             ],
         )?,
     };
-    let request = Request::from_options(options)?;
+    let (mut request, rows) =
+        (Request::from_options(options)?, a.points.nrows() + b.points.nrows());
+    if request.is_none() && trials.is_none() && rows > limits::UNASKED_ROWS {
+        // Haar kernels take linear time. The finest has about a thousand cells.
+        let (kernels, weights) = Kernel::nested_haar((10 / a.window.len() as u32).max(1), None)?;
+        request =
+            Request::from_options(&Options::default().kernels(kernels).kernel_weights(weights))?;
+    } else {
+        options.require_quick(rows, method)?;
+    }
     options.require_unpaired("point processes")?;
-let proportional = hypothesis == Hypothesis::Proportionality;
+    let proportional = hypothesis == Hypothesis::Proportionality;
     let kernels = request.as_ref().map_or(9, Request::len);
-Run::start(options, |run| {
+    Run::start(options, |run| {
         let points =
             Arc::new(pool(&[(NAMES[0], a.points.view()), (NAMES[1], b.points.view())], run)?);
         let (mut model, mut sizes) = (Model::Processes, [a.points.nrows(), b.points.nrows()]);
         if proportional && sizes[0].min(sizes[1]) >= 2 {
-let (table, design) = (Table { points, schema: Schema::default() }, Design::new(model, sizes, (hypothesis, method)));
-let on_window = request.map(|request| request.on_window(&a.window));
-return samples::test(table, None, on_window.as_ref(), design, run);
-}
-let mut pooling = Pooling::default();
+            let (table, design) = (
+                Table { points, schema: Schema::default() },
+                Design::new(model, sizes, (hypothesis, method)),
+            );
+            let on_window = request.map(|request| request.on_window(&a.window));
+            return samples::test(table, None, on_window.as_ref(), design, run);
+        }
+        let mut pooling = Pooling::default();
         let marks = if let Some((a, b)) = trials {
             (model, sizes) = (Model::Trials, [a.len(), b.len()]);
             let units = a
@@ -187,7 +201,7 @@ let mut pooling = Pooling::default();
             Marks::new(Labels::repeated(&permutation::observed(&[sizes]), 1), [0.0; 2], 0.0, true)
         };
         let space = Space::raw(points, &pooling).under(&marks);
-let members = match request {
+        let members = match request {
             Some(request) => space.members(&request.on_window(&a.window), run.part(SET_UP))?,
             None => default_members(&space, &a.window, run.part(SET_UP))?,
         };
@@ -198,8 +212,10 @@ let members = match request {
 /// A constant kernel, which compares the total rates as the binomial test does, and a grid of
 /// Gaussian kernels for the shapes.
 fn default_members(space: &Space, window: &Domain, run: Run) -> Result<Vec<Member<'static>>> {
-    let mut members = space
-        .members(&Request(vec![(Kernel::Haar { level: 0, domain: Some(window.clone()) }, 0.4)]), run.part(0.0))?;
+    let mut members = space.members(
+        &Request(vec![(Kernel::Haar { level: 0, domain: Some(window.clone()) }, 0.4)]),
+        run.part(0.0),
+    )?;
     let standardised = space.scaled(Scaling::Standardised, scaling::standardise, run)?;
     members.extend(
         standardised.members(&Request(vec![(Kernel::Gaussian(Bandwidth::Grid), 0.6)]), run)?,

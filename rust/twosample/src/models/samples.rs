@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{SET_UP, groups};
+use super::{SET_UP, groups, sketch};
 use crate::decision::{Masses, decide};
 use crate::engine::Pooling;
 use crate::kernels::{DEFAULT_KERNELS, Request, Space, check_pairwise_rows, default_members};
@@ -17,7 +17,8 @@ use crate::{Hypothesis, Method, Options, Result, Sample, TestResult};
 /// Each side is a view with one row per observation, or a [`Sample`]. The statistic is the unbiased
 /// squared maximum mean discrepancy (MMD²), aggregated over the kernels and calibrated by
 /// permutation, so the level is exact at any size. By default the kernels are a family that depends
-/// on no column's unit, and the result says which columns differ.
+/// on no column's unit, and the result says which columns differ. Above
+/// [`limits::SKETCH_ABOVE`](crate::limits::SKETCH_ABOVE) rows the default is [`Method::Sketch`].
 ///
 /// # Errors
 /// If a sample has fewer than two rows or an infinite value, if the samples differ in their
@@ -32,36 +33,55 @@ use crate::{Hypothesis, Method, Options, Result, Sample, TestResult};
 /// assert_eq!(result.pvalue, 2.0 / 70.0);
 /// # Ok::<(), twosample::Error>(())
 /// ```
-pub fn compare_samples<'a, 'b>(a: impl Into<Sample<'a>>, b: impl Into<Sample<'b>>, options: &Options) -> Result<TestResult> {
+pub fn compare_samples<'a, 'b>(
+    a: impl Into<Sample<'a>>,
+    b: impl Into<Sample<'b>>,
+    options: &Options,
+) -> Result<TestResult> {
     compare(&a.into().reborrow(), &b.into().reborrow(), options)
 }
 
 fn compare<'a>(a: &Sample<'a>, b: &Sample<'a>, options: &Options) -> Result<TestResult> {
-    let (hypothesis, method) = options.choose("samples", &[(Hypothesis::Equality, &[Method::PERMUTATION])])?;
+    let (hypothesis, method) = options
+        .choose("samples", &[(Hypothesis::Equality, &[Method::PERMUTATION, Method::Sketch])])?;
     let request = Request::from_options(options)?;
     let sizes = [a.rows.nrows(), b.rows.nrows()];
     require_rows(FIRST, sizes[0], 2)?;
     require_rows(SECOND, sizes[1], 2)?;
+    let independent = [a, b].iter().all(|side| side.groups.is_none() && side.strata.is_none());
+    if sketch::is_sketched(sizes, a.rows.ncols(), independent, options) {
+        return Run::start(options, |run| sketch::compare(a, b, run));
+    }
+    options.require_quick(sizes[0] + sizes[1], method)?;
     let layout = Layout::new([a, b], [FIRST, SECOND], options.paired)?;
     Run::start(options, |run| {
-        let table = Table::pool(&[(FIRST, a), (SECOND, b)], Missing::Allowed, request.is_some(), run)?;
+        let table =
+            Table::pool(&[(FIRST, a), (SECOND, b)], Missing::Allowed, request.is_some(), run)?;
         let design = Design::new(Model::Samples, sizes, (hypothesis, method));
         test(table, layout.as_ref(), request.as_ref(), design, run)
     })
 }
 
 /// The permutation test on pooled rows, of which the first `design.sizes[0]` are one sample.
-pub(super) fn test(mut table: Table, layout: Option<&Layout>, request: Option<&Request>, mut design: Design, run: Run) -> Result<TestResult> {
+pub(super) fn test(
+    mut table: Table,
+    layout: Option<&Layout>,
+    request: Option<&Request>,
+    mut design: Design,
+    run: Run,
+) -> Result<TestResult> {
     let (mut strata, mut pooling) = (vec![design.sizes], Pooling::default());
     if let Some(layout) = layout {
-        (table, strata, pooling) = (table.select(&layout.order, run)?, layout.strata.clone(), layout.pooling(|_| 1.0));
+        (table, strata, pooling) =
+            (table.select(&layout.order, run)?, layout.strata.clone(), layout.pooling(|_| 1.0));
         design = design.with_layout(layout);
         if request.is_none() && !layout.strata.is_sorted_by(|[a, b], [c, d]| a * d == b * c) {
             table.points = Arc::new(centred_within_strata(&table, layout, run)?);
         }
     }
     let marks = permutation::within(&strata, request.map_or(DEFAULT_KERNELS, Request::len), run)?;
-    let space = Space { shift_free: true, ..Space::raw(table.points.clone(), &pooling) }.under(&marks);
+    let space =
+        Space { shift_free: true, ..Space::raw(table.points.clone(), &pooling) }.under(&marks);
     let mut effects = Vec::new();
     let members = match request {
         Some(request) => space.members(request, run.part(SET_UP))?,
@@ -74,15 +94,24 @@ pub(super) fn test(mut table: Table, layout: Option<&Layout>, request: Option<&R
         }
     };
 
-    let uneven = layout.filter(|layout| !layout.paired && !layout.unit_sizes.is_sorted_by(|a, b| a == b));
+    let uneven =
+        layout.filter(|layout| !layout.paired && !layout.unit_sizes.is_sorted_by(|a, b| a == b));
     let run = run.part(if uneven.is_some() { 0.5 } else { 1.0 });
     let (forms, decision) = super::decided(&members, &pooling, &marks, run)?;
-    let flipped = uneven.map(|layout| groups::flipped(&members, layout, &forms, run)).transpose()?;
+    let flipped =
+        uneven.map(|layout| groups::flipped(&members, layout, &forms, run)).transpose()?;
     let mut result = TestResult::new(design, &members, forms, &decision, marks.enumerated, run);
     if let Some((forms, signs)) = flipped {
         let weights: Vec<f64> = members.iter().map(|member| member.weight).collect();
         let decision = decide(&forms, &weights, Masses(None), run.options().alpha, run)?;
-        result = result.or_weaker(TestResult::new(design, &members, forms, &decision, signs.enumerated, run));
+        result = result.or_weaker(TestResult::new(
+            design,
+            &members,
+            forms,
+            &decision,
+            signs.enumerated,
+            run,
+        ));
     }
     Ok(result.with_columns(&table.schema, &effects))
 }

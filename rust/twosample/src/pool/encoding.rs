@@ -20,7 +20,7 @@ pub(crate) struct Encoded {
     /// For each of those, how far apart the sides are, from 0 to 1. This alone looks at the labels,
     /// and it only describes.
     pub effects: Vec<f64>,
-pub maps: Vec<ColumnMap>,
+    pub maps: Vec<ColumnMap>,
 }
 
 struct Column {
@@ -32,9 +32,16 @@ struct Column {
 }
 
 /// Encodes `points`, of which those marked `first` are one side.
-pub(super) fn encode(points: &Points, schema: &Schema, first: &[bool], run: Run) -> Result<Encoded> {
+pub(super) fn encode(
+    points: &Points,
+    schema: &Schema,
+    first: &[bool],
+    run: Run,
+) -> Result<Encoded> {
     let count = first.iter().filter(|&&first| first).count();
-    let share = |&is_first: &bool| if is_first { 1.0 / count as f64 } else { -1.0 / (first.len() - count) as f64 };
+    let share = |&is_first: &bool| {
+        if is_first { 1.0 / count as f64 } else { -1.0 / (first.len() - count) as f64 }
+    };
     let shares: Vec<f64> = first.iter().map(share).collect();
     let cycles = 60.0 * (points.len() * points.columns()) as f64;
     let columns = run.part(0.0).map(points.columns(), cycles, |column| {
@@ -44,11 +51,13 @@ pub(super) fn encode(points: &Points, schema: &Schema, first: &[bool], run: Run)
     let coordinates: Vec<_> = columns.iter().flat_map(|column| &column.coordinates).collect();
     let build = |view: usize| {
         let values: Vec<_> = coordinates.iter().map(|coordinate| &coordinate[view][..]).collect();
-        let caps = columns.iter().flat_map(|column| column.map.caps()).map(|caps| caps[view]).collect();
+        let caps =
+            columns.iter().flat_map(|column| column.map.caps()).map(|caps| caps[view]).collect();
         Points::from_columns(points.len(), &values, run).map(|points| points.capped(caps))
     };
     let (standardised, ranks) = (build(0)?, build(1)?);
-    let (partitions, effects, maps) = columns.into_iter().map(|column| (column.partition, column.effect, column.map)).collect();
+    let (partitions, effects, maps) =
+        columns.into_iter().map(|column| (column.partition, column.effect, column.map)).collect();
     Ok(Encoded { standardised, ranks, partitions, effects, maps })
 }
 
@@ -62,11 +71,11 @@ struct Sorted<'a> {
     values: Vec<f64>,
     order: Vec<(u64, u32)>,
     /// Each row's share of its side, negative on the second.
-shares: &'a [f64],
+    shares: &'a [f64],
 }
 
 /// An integer that sorts as the value does, with both zeros equal and every NaN last.
-pub(super) fn sort_key(value: f64) -> u64 {
+pub(crate) fn sort_key(value: f64) -> u64 {
     let bits = (value + 0.0).to_bits();
     if value.is_nan() { u64::MAX } else { bits ^ ((bits as i64 >> 63) as u64 | 1 << 63) }
 }
@@ -85,7 +94,8 @@ impl<'a> Sorted<'a> {
     }
 
     fn numbers(self) -> Column {
-        let (present, missing) = self.order.split_at(self.order.partition_point(|&(key, _)| key < u64::MAX));
+        let (present, missing) =
+            self.order.split_at(self.order.partition_point(|&(key, _)| key < u64::MAX));
         let runs = present.chunk_by(|a, b| a.0 == b.0);
         let mut sizes = Partition::ordered_sizes(runs.clone().map(<[_]>::len));
         let ordered = sizes.len();
@@ -93,7 +103,8 @@ impl<'a> Sorted<'a> {
 
         // The effect is the Kolmogorov-Smirnov distance, with missing values at either end.
         let (surplus, rows) = (self.surplus(), self.values.len());
-        let (mut ranks, mut below, mut gap, mut low, mut high) = (vec![0.0; rows], 0, 0.0, 0f64, 0f64);
+        let (mut ranks, mut below, mut gap, mut low, mut high) =
+            (vec![0.0; rows], 0, 0.0, 0f64, 0f64);
         for run in runs {
             let rank = (2 * below + run.len()) as f64 / (2 * present.len()) as f64 - 0.5;
             run.iter().for_each(|&(_, row)| ranks[row as usize] = rank);
@@ -101,7 +112,10 @@ impl<'a> Sorted<'a> {
             gap += surplus(run);
             (low, high) = (low.min(gap), high.max(gap));
         }
-        let effect = [low, high, low - gap, high - gap].into_iter().fold(0.0, |a, b| b.abs().max(a)).min(1.0);
+        let effect = [low, high, low - gap, high - gap]
+            .into_iter()
+            .fold(0.0, |a, b| b.abs().max(a))
+            .min(1.0);
 
         let mut coordinates = Vec::new();
         let mut push = |mut values: Vec<f64>, ranks| {
@@ -109,10 +123,21 @@ impl<'a> Sorted<'a> {
             coordinates.push([values, ranks]);
             affine
         };
-        let marks = || self.values.iter().map(|value| if value.is_nan() { 0.5 } else { 0.0 }).collect();
+        let marks =
+            || self.values.iter().map(|value| if value.is_nan() { 0.5 } else { 0.0 }).collect();
         let missing = (!present.is_empty() && !missing.is_empty()).then(|| push(marks(), marks()));
-        let map = ColumnMap::Numbers { missing, value: (ordered > 1).then(|| push(self.values, ranks)) };
-        Column { coordinates, map, partition: Partition { rows: self.order.iter().map(|&(_, row)| row).collect(), sizes, ordered }, effect }
+        let map =
+            ColumnMap::Numbers { missing, value: (ordered > 1).then(|| push(self.values, ranks)) };
+        Column {
+            coordinates,
+            map,
+            partition: Partition {
+                rows: self.order.iter().map(|&(_, row)| row).collect(),
+                sizes,
+                ordered,
+            },
+            effect,
+        }
     }
 
     /// Values that occur once say nothing by themselves, so they form one category between them.
@@ -120,24 +145,36 @@ impl<'a> Sorted<'a> {
     fn categories(self) -> Column {
         let runs = || self.order.chunk_by(|a, b| a.0 == b.0);
         let singles: Vec<_> = runs().filter(|run| run.len() == 1).map(|run| run[0]).collect();
-        let cells: Vec<_> = runs().filter(|run| run.len() > 1).chain([&singles[..]]).filter(|cell| !cell.is_empty()).collect();
+        let cells: Vec<_> = runs()
+            .filter(|run| run.len() > 1)
+            .chain([&singles[..]])
+            .filter(|cell| !cell.is_empty())
+            .collect();
         let mut codes = vec![0.0; self.values.len()];
         for (cell, code) in cells.iter().zip(0..) {
             cell.iter().for_each(|&(_, row)| codes[row as usize] = CODE_STEP * f64::from(code));
         }
         // Two categories are then as far apart as the two values of a standardised 0/1 column.
-        let differing = 1.0 - cells.iter().map(|cell| (cell.len() as f64 / codes.len() as f64).powi(2)).sum::<f64>();
+        let differing = 1.0
+            - cells
+                .iter()
+                .map(|cell| (cell.len() as f64 / codes.len() as f64).powi(2))
+                .sum::<f64>();
         let caps = [(2.0 / differing).sqrt().min(scaling::WIDEST), 0.5];
         Column {
             coordinates: Vec::from_iter((cells.len() > 1).then(|| [codes.clone(), codes])),
-map: ColumnMap::Categories { keys: runs().filter(|run| run.len() > 1).map(|run| run[0].0).collect(), caps: (cells.len() > 1).then_some(caps) },
+            map: ColumnMap::Categories {
+                keys: runs().filter(|run| run.len() > 1).map(|run| run[0].0).collect(),
+                caps: (cells.len() > 1).then_some(caps),
+            },
             partition: Partition {
                 rows: cells.iter().flat_map(|cell| cell.iter().map(|&(_, row)| row)).collect(),
                 sizes: cells.iter().map(|cell| cell.len()).collect(),
                 ordered: 0,
             },
             // The total variation distance.
-            effect: (cells.iter().copied().map(self.surplus()).map(f64::abs).sum::<f64>() / 2.0).min(1.0),
+            effect: (cells.iter().copied().map(self.surplus()).map(f64::abs).sum::<f64>() / 2.0)
+                .min(1.0),
         }
     }
 }

@@ -26,16 +26,21 @@ pub(crate) enum ColumnMap {
 }
 
 impl ColumnMap {
-    /// Calls `coordinate(value)` for each of the column's standardised coordinates.
+    /// Calls `coordinate` with each of the column's coordinates: standardised, and as ranks, for
+    /// which a number's `rank` must be given.
     #[inline]
-    pub fn standardise(&self, value: f64, mut coordinate: impl FnMut(f64)) {
+    pub fn apply(&self, value: f64, rank: f64, mut coordinate: impl FnMut([f64; 2])) {
         match self {
             Self::Numbers { missing, value: affine } => {
-                missing.iter().for_each(|mark| coordinate(mark.apply(if value.is_nan() { 0.5 } else { 0.0 })));
-                affine.iter().for_each(|affine| coordinate(affine.apply(value)));
+                let mark = if value.is_nan() { 0.5 } else { 0.0 };
+                missing.iter().for_each(|affine| coordinate([affine.apply(mark), mark]));
+                affine.iter().for_each(|affine| coordinate([affine.apply(value), rank]));
             }
             Self::Categories { keys, caps } => {
-                caps.iter().for_each(|_| coordinate(CODE_STEP * keys.binary_search(&sort_key(value)).unwrap_or(keys.len()) as f64));
+                let code = || {
+                    CODE_STEP * keys.binary_search(&sort_key(value)).unwrap_or(keys.len()) as f64
+                };
+                caps.iter().for_each(|_| coordinate([code(); 2]));
             }
         }
     }
@@ -43,19 +48,26 @@ impl ColumnMap {
     /// The caps of its coordinates.
     pub fn caps(&self) -> Vec<[f64; 2]> {
         match self {
-            Self::Numbers { missing, value } => missing.iter().chain(value).map(|_| [f64::INFINITY; 2]).collect(),
+            Self::Numbers { missing, value } => {
+                missing.iter().chain(value).map(|_| [f64::INFINITY; 2]).collect()
+            }
             Self::Categories { caps, .. } => Vec::from_iter(*caps),
         }
     }
 }
 
-/// Further rows, standardised as the fitted ones were.
-pub(crate) fn standardised(maps: &[ColumnMap], rows: ArrayView2<f64>, run: Run) -> Result<Points> {
-    let caps: Vec<f64> = maps.iter().flat_map(ColumnMap::caps).map(|caps| caps[0]).collect();
-    let mut values = Vec::with_capacity(rows.nrows() * caps.len());
+/// Further rows, standardised as the `fitted` ones were.
+pub(crate) fn standardised(
+    maps: &[ColumnMap],
+    fitted: &Points,
+    rows: ArrayView2<f64>,
+    run: Run,
+) -> Result<Points> {
+    let mut values = Vec::new();
     for row in rows.rows() {
-        maps.iter().zip(row).for_each(|(map, &value)| map.standardise(value, |x| values.push(x)));
+        maps.iter()
+            .zip(row)
+            .for_each(|(map, &value)| map.apply(value, 0.0, |[x, _]| values.push(x)));
     }
-    let coordinate = |row: usize, column: usize| values.get(row * caps.len() + column).copied().unwrap_or(0.0);
-    Ok(Points::from_fn(rows.nrows(), caps.len().max(1), run, coordinate)?.capped(caps))
+    fitted.alike(rows.nrows(), &values, run)
 }

@@ -6,17 +6,17 @@
 pub(crate) mod encoding;
 pub(crate) mod maps;
 mod partition;
-mod sample;
 mod points;
+mod sample;
 pub(crate) mod scaling;
 
-use ndarray::ArrayView2;
 pub(crate) use encoding::Encoded;
 pub(crate) use maps::ColumnMap;
-pub use sample::Sample;
-pub(crate) use sample::{Missing, Schema, Table};
+use ndarray::ArrayView2;
 pub(crate) use partition::{Partition, Term};
 pub(crate) use points::{LANES, Lanes, Points, TILE};
+pub use sample::Sample;
+pub(crate) use sample::{Missing, Schema, Table};
 
 use crate::error::ensure;
 use crate::run::Run;

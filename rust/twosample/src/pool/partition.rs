@@ -49,9 +49,14 @@ impl Partition {
 
     /// For each of `count` units, features whose squared norm, once summed, is the statistic.
     pub fn features_by_unit(&self, units: &[usize], count: usize) -> Array2<f64> {
-        let kept = if self.ordered > 0 { (0..self.sizes.len()).collect() } else { commonest(&self.sizes, Self::MOST_FEATURES) };
+        let kept = if self.ordered > 0 {
+            (0..self.sizes.len()).collect()
+        } else {
+            commonest(&self.sizes, Self::MOST_FEATURES)
+        };
         let (cells, terms): (Vec<_>, _) = (self.cells().collect(), self.terms());
-        let (mut shares, mut sizes) = (Array2::<f64>::zeros((count, kept.len())), Array2::<f64>::zeros((count, 1)));
+        let (mut shares, mut sizes) =
+            (Array2::<f64>::zeros((count, kept.len())), Array2::<f64>::zeros((count, 1)));
         units.iter().for_each(|&unit| sizes[(unit, 0)] += 1.0);
         for (feature, &cell) in kept.iter().enumerate() {
             cells[cell].iter().for_each(|&row| shares[(units[row as usize], feature)] += 1.0);
@@ -63,8 +68,10 @@ impl Partition {
     /// Cuts numbers at quantiles that crowd towards the tails. `runs` are the lengths of the runs of
     /// equal values in order, and are never split.
     pub fn ordered_sizes(runs: impl Iterator<Item = usize> + Clone) -> Vec<usize> {
-        let (total, distinct) = runs.clone().fold((0, 0), |(total, count), run| (total + run, count + 1));
-        let cut = |k: usize| total as f64 * (0.5 - 0.5 * (PI * k as f64 / ORDERED_CELLS as f64).cos());
+        let (total, distinct) =
+            runs.clone().fold((0, 0), |(total, count), run| (total + run, count + 1));
+        let cut =
+            |k: usize| total as f64 * (0.5 - 0.5 * (PI * k as f64 / ORDERED_CELLS as f64).cos());
         let (mut sizes, mut below, mut passed, mut next) = (Vec::new(), 0, 0, 0.0);
         for run in runs {
             let middle = below as f64 + run as f64 / 2.0 + 1e-6;
@@ -83,7 +90,9 @@ impl Partition {
 
     pub fn cells(&self) -> impl Iterator<Item = &[u32]> {
         let mut rest = &self.rows[..];
-        self.sizes.iter().map(move |&size| rest.split_off(..size).expect("the sizes add up to the rows"))
+        self.sizes
+            .iter()
+            .map(move |&size| rest.split_off(..size).expect("the sizes add up to the rows"))
     }
 
     /// Anderson and Darling's statistic over the ordered cells, plus Pearson's over the others.
@@ -92,12 +101,19 @@ impl Partition {
         let term = |(cell, &size): (usize, &usize)| {
             below += size as f64;
             let (covered, span) = match self.sizes.get(cell + 1) {
-                _ if cell >= self.ordered => (size as f64, if self.ordered > 0 { 0.5 } else { 1.0 - size as f64 / total }),
-                Some(&next) if cell + 1 < self.ordered => (below, (size + next) as f64 / 2.0 / total),
+                _ if cell >= self.ordered => {
+                    (size as f64, if self.ordered > 0 { 0.5 } else { 1.0 - size as f64 / total })
+                }
+                Some(&next) if cell + 1 < self.ordered => {
+                    (below, (size + next) as f64 / 2.0 / total)
+                }
                 _ => (total, 0.0),
             };
             let variance = covered * (1.0 - covered / total);
-            Term { carried: f64::from(cell < self.ordered), weight: if variance > 0.0 { span / variance } else { 0.0 } }
+            Term {
+                carried: f64::from(cell < self.ordered),
+                weight: if variance > 0.0 { span / variance } else { 0.0 },
+            }
         };
         self.sizes.iter().enumerate().map(term).collect()
     }

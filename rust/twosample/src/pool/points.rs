@@ -21,9 +21,10 @@ pub(crate) struct Lanes(pub [f64; LANES]);
 /// Rows in panels of [`LANES`], each stored column by column and followed by its rows' squared norms.
 pub(crate) struct Points {
     panels: Vec<Lanes>,
-    len: usize, columns: usize,
-/// For each column, the most that two rows can differ by in it. Finite for codes of categories.
-caps: Option<Vec<f64>>,
+    len: usize,
+    columns: usize,
+    /// For each column, the most that two rows can differ by in it. Finite for codes of categories.
+    caps: Option<Vec<f64>>,
 }
 
 impl Points {
@@ -63,7 +64,9 @@ impl Points {
 
     /// The given rows, in the given order.
     pub fn select(&self, rows: &[usize], run: Run) -> Result<Self> {
-        let points = Self::from_fn(rows.len(), self.columns, run, |row, column| self.get(rows[row], column))?;
+        let points = Self::from_fn(rows.len(), self.columns, run, |row, column| {
+            self.get(rows[row], column)
+        })?;
         Ok(Self { caps: self.caps.clone(), ..points })
     }
 
@@ -77,6 +80,14 @@ impl Points {
                 }
             }
         })
+    }
+
+    /// Other points with these columns and caps, from their coordinates row by row, if any.
+    pub fn alike(&self, len: usize, values: &[f64], run: Run) -> Result<Self> {
+        let coordinate = |row: usize, column: usize| {
+            values.get(row * self.columns + column).copied().unwrap_or(0.0)
+        };
+        Ok(Self { caps: self.caps.clone(), ..Self::from_fn(len, self.columns, run, coordinate)? })
     }
 
     pub fn capped(self, caps: Vec<f64>) -> Self {
@@ -132,7 +143,9 @@ impl Points {
     pub fn squared_norms(&self) -> Vec<f64> {
         let Some(caps) = &self.caps else { return self.column(self.columns) };
         let numbers = || (0..self.columns).filter(|&column| caps[column].is_infinite());
-        (0..self.len).map(|row| numbers().map(|column| self.get(row, column).powi(2)).sum()).collect()
+        (0..self.len)
+            .map(|row| numbers().map(|column| self.get(row, column).powi(2)).sum())
+            .collect()
     }
 
     /// If true, every value is finite. If false, one is not, or is merely huge.
@@ -144,7 +157,9 @@ impl Points {
     pub fn one_hot(&self, run: Run) -> Result<Self> {
         const MOST: usize = 24;
         let mut columns = Vec::new();
-        for (column, cap) in (0..self.columns).map(|k| (self.column(k), self.caps().map_or(f64::INFINITY, |caps| caps[k]))) {
+        for (column, cap) in (0..self.columns)
+            .map(|k| (self.column(k), self.caps().map_or(f64::INFINITY, |caps| caps[k])))
+        {
             if cap.is_infinite() {
                 columns.push(column);
                 continue;
@@ -152,8 +167,14 @@ impl Points {
             let mut sorted = column.clone();
             sorted.sort_unstable_by(f64::total_cmp);
             let runs: Vec<_> = sorted.chunk_by(|a, b| a == b).collect();
-            let kept = super::partition::commonest(&runs.iter().map(|run| run.len()).collect::<Vec<_>>(), MOST);
-            columns.extend(kept.into_iter().map(|k| column.iter().map(|&code| f64::from(code == runs[k][0])).collect()));
+            let kept = super::partition::commonest(
+                &runs.iter().map(|run| run.len()).collect::<Vec<_>>(),
+                MOST,
+            );
+            columns.extend(
+                kept.into_iter()
+                    .map(|k| column.iter().map(|&code| f64::from(code == runs[k][0])).collect()),
+            );
         }
         Self::from_columns(self.len, &columns.iter().map(Vec::as_slice).collect::<Vec<_>>(), run)
     }

@@ -79,11 +79,20 @@ impl<'a> Sample<'a> {
 
     /// The same sample, borrowed for a shorter time.
     pub(crate) fn reborrow(&self) -> Sample<'_> {
-        Sample { rows: self.rows.view(), schema: self.schema.clone(), groups: self.groups.clone(), strata: self.strata.clone() }
+        Sample {
+            rows: self.rows.view(),
+            schema: self.schema.clone(),
+            groups: self.groups.clone(),
+            strata: self.strata.clone(),
+        }
     }
 
     pub(crate) fn require_independent(&self, name: &str, test: &str) -> Result<()> {
-        ensure!(self.groups.is_none() && self.strata.is_none(), InvalidData, "{name} has groups or strata, but {test} needs independent rows");
+        ensure!(
+            self.groups.is_none() && self.strata.is_none(),
+            InvalidData,
+            "{name} has groups or strata, but {test} needs independent rows"
+        );
         Ok(())
     }
 }
@@ -103,24 +112,56 @@ impl Schema {
 
     /// Fails at the first value that is infinite, or missing where that is not allowed.
     /// `rows` start at row `offset` of what the caller calls `data`.
-    pub fn check(&self, data: &str, rows: ArrayView2<f64>, offset: usize, missing: Missing) -> Result<()> {
+    pub fn check(
+        &self,
+        data: &str,
+        rows: ArrayView2<f64>,
+        offset: usize,
+        missing: Missing,
+    ) -> Result<()> {
         let allowed = |column: usize| missing == Missing::Allowed || self.is_categorical(column);
-        match rows.indexed_iter().find(|&((_, k), value)| value.is_infinite() || value.is_nan() && !allowed(k)) {
+        if rows.fold(true, |finite, value| finite & value.is_finite()) {
+            return Ok(());
+        }
+        match rows
+            .indexed_iter()
+            .find(|&((_, k), value)| value.is_infinite() || value.is_nan() && !allowed(k))
+        {
             None => Ok(()),
-            Some(((row, column), &value)) => Err(Error::NotFinite { data: data.into(), row: offset + row, column: self.name(column), value }),
+            Some(((row, column), &value)) => Err(Error::NotFinite {
+                data: data.into(),
+                row: offset + row,
+                column: self.name(column),
+                value,
+            }),
         }
     }
 
     /// The schema that all the parts share.
     pub fn of(parts: &[(&str, &Sample)]) -> Result<Self> {
         let (first, Sample { rows, schema, .. }) = parts[0];
-        super::check_columns(&parts.iter().map(|(name, part)| (*name, part.rows.ncols())).collect::<Vec<_>>())?;
+        super::check_columns(
+            &parts.iter().map(|(name, part)| (*name, part.rows.ncols())).collect::<Vec<_>>(),
+        )?;
         for (name, part) in parts {
-            ensure!(part.schema == *schema, InvalidData, "{first} and {name} must have the same column names and categorical columns");
+            ensure!(
+                part.schema == *schema,
+                InvalidData,
+                "{first} and {name} must have the same column names and categorical columns"
+            );
         }
         let named = schema.names.as_ref().map_or(rows.ncols(), Vec::len);
-        ensure!(named == rows.ncols(), InvalidData, "there are {named} names for {} column(s)", rows.ncols());
-        ensure!(schema.categorical.iter().all(|&k| k < named), InvalidData, "a categorical column is out of range");
+        ensure!(
+            named == rows.ncols(),
+            InvalidData,
+            "there are {named} names for {} column(s)",
+            rows.ncols()
+        );
+        ensure!(
+            schema.categorical.iter().all(|&k| k < named),
+            InvalidData,
+            "a categorical column is out of range"
+        );
         Ok(schema.clone())
     }
 }
@@ -140,7 +181,12 @@ pub(crate) struct Table {
 
 impl Table {
     /// The caller's own kernels see the values as they are, so they take only finite numbers.
-    pub fn pool(parts: &[(&str, &Sample)], missing: Missing, own_kernels: bool, run: Run) -> Result<Self> {
+    pub fn pool(
+        parts: &[(&str, &Sample)],
+        missing: Missing,
+        own_kernels: bool,
+        run: Run,
+    ) -> Result<Self> {
         let schema = Schema::of(parts)?;
         if let (true, Some(&column)) = (own_kernels, schema.categorical.first()) {
             return Err(Error::InvalidData(format!(
@@ -149,10 +195,13 @@ impl Table {
                 schema.name(column)
             )));
         }
-        let points = stack(&parts.iter().map(|(_, part)| part.rows.view()).collect::<Vec<_>>(), run)?;
+        let points =
+            stack(&parts.iter().map(|(_, part)| part.rows.view()).collect::<Vec<_>>(), run)?;
         if !points.looks_finite() {
             let missing = if own_kernels { Missing::Refused } else { missing };
-            parts.iter().try_for_each(|(name, part)| schema.check(name, part.rows.view(), 0, missing))?;
+            parts
+                .iter()
+                .try_for_each(|(name, part)| schema.check(name, part.rows.view(), 0, missing))?;
         }
         Ok(Self { points: Arc::new(points), schema })
     }

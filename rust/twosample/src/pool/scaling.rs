@@ -33,7 +33,11 @@ impl Affine {
 
     #[inline]
     pub fn apply(self, value: f64) -> f64 {
-        if value.is_nan() { 0.0 } else { ((self.share(value) - self.mean) * self.scale).clamp(-1e100, 1e100) }
+        if value.is_nan() {
+            0.0
+        } else {
+            ((self.share(value) - self.mean) * self.scale).clamp(-1e100, 1e100)
+        }
     }
 }
 
@@ -43,11 +47,14 @@ pub(crate) fn standardise(values: &mut [f64]) -> Affine {
     let shrink = if (high - low).is_finite() { 1.0 } else { 0.5 };
     let width = if high > low { high * shrink - low * shrink } else { 1.0 };
     let mut affine = Affine { shrink, low: low * shrink, width, mean: 0.0, scale: 0.0 };
-    let shares: ndarray::Array1<f64> = values.iter().filter(|value| !value.is_nan()).map(|&value| affine.share(value)).collect();
+    let shares: ndarray::Array1<f64> =
+        values.iter().filter(|value| !value.is_nan()).map(|&value| affine.share(value)).collect();
     affine.mean = shares.mean().unwrap_or(0.0);
     let spread = (&shares - affine.mean).pow2().mean().unwrap_or(0.0).sqrt();
     // A rare value in a column that is otherwise constant would dwarf all the other columns.
-    let mostly_constant = [0.0, 1.0].iter().any(|end| 2 * shares.iter().filter(|&share| share == end).count() > shares.len());
+    let mostly_constant = [0.0, 1.0]
+        .iter()
+        .any(|end| 2 * shares.iter().filter(|&share| share == end).count() > shares.len());
     if spread > 0.0 {
         affine.scale = if mostly_constant { spread.recip().min(WIDEST) } else { spread.recip() };
     }

@@ -29,8 +29,8 @@ pub(super) struct Bins {
 /// A fine, nearly logarithmic scale of distances: the leading bits of their floats.
 #[derive(Clone, Copy)]
 struct Keys {
-/// Divides distances by a typical one, so that their unit plays no part.
-scale: f64,
+    /// Divides distances by a typical one, so that their unit plays no part.
+    scale: f64,
     low: f64,
     high: f64,
     shift: u32,
@@ -40,7 +40,7 @@ impl Keys {
     #[inline(always)]
     fn of(self, distance: f64) -> u16 {
         let distance = distance * self.scale;
-let above = if distance > self.low { distance } else { self.low };
+        let above = if distance > self.low { distance } else { self.low };
         let within = if above < self.high { above } else { self.high };
         ((within.to_bits() - self.low.to_bits()) >> self.shift) as u16
     }
@@ -53,28 +53,41 @@ let above = if distance > self.low { distance } else { self.low };
 impl Bins {
     /// `sample` is a triangular tile of distances, and `sorted` its entries. Returns `None` if the
     /// kernels would need too many bins.
-    pub fn new(profiles: &[Profile; GRID_SIZE], sample: &Tile, sorted: &[f64], level: Level) -> Option<Self> {
+    pub fn new(
+        profiles: &[Profile; GRID_SIZE],
+        sample: &Tile,
+        sorted: &[f64],
+        level: Level,
+    ) -> Option<Self> {
         let peaks = profiles.map(|profile| profile.at(&[0.0], level)[0]);
         let heights = |distances: &[f64]| -> [Vec<f64>; GRID_SIZE] {
-            std::array::from_fn(|m| profiles[m].at(distances, level).iter().map(|k| k / peaks[m]).collect())
+            std::array::from_fn(|m| {
+                profiles[m].at(distances, level).iter().map(|k| k / peaks[m]).collect()
+            })
         };
         let keys = keys(sorted, heights)?;
 
         // Knots at even steps of the key, and through the sample, most closely in its two tails.
         let last = usize::from(keys.of(f64::INFINITY));
-        let through = (0..=96).map(|k| (0.5 - 0.5 * (f64::from(k) / 96.0 * std::f64::consts::PI).cos()) * (sorted.len() - 1) as f64);
-        let mut knots: Vec<usize> = through.map(|rank| usize::from(keys.of(sorted[rank as usize])) + 1).collect();
+        let through = (0..=96).map(|k| {
+            (0.5 - 0.5 * (f64::from(k) / 96.0 * std::f64::consts::PI).cos())
+                * (sorted.len() - 1) as f64
+        });
+        let mut knots: Vec<usize> =
+            through.map(|rank| usize::from(keys.of(sorted[rank as usize])) + 1).collect();
         knots.extend((0..=96).map(|k| k * (last + 1) / 96));
         knots.sort_unstable();
         knots.dedup();
-        let below = |key: usize| sorted.partition_point(|&distance| usize::from(keys.of(distance)) < key);
+        let below =
+            |key: usize| sorted.partition_point(|&distance| usize::from(keys.of(distance)) < key);
 
         let at_knots = heights(&knots.iter().map(|&key| keys.start(key)).collect::<Vec<_>>());
-        let variances: [f64; GRID_SIZE] = std::array::from_fn(|m| centred_variance(profiles[m], peaks[m], sample, level));
+        let variances: [f64; GRID_SIZE] =
+            std::array::from_fn(|m| centred_variance(profiles[m], peaks[m], sample, level));
         // A sample of all the pairs leaves less to guard against.
-let whole = sample.block.rows.len() < TILE;
-let rounding = if whole { 2.5 * ROUNDING } else { ROUNDING };
-// Cut into n bins, stretch k adds `errors[k][m] / n²` to kernel m's share of rounding.
+        let whole = sample.block.rows.len() < TILE;
+        let rounding = if whole { 2.5 * ROUNDING } else { ROUNDING };
+        // Cut into n bins, stretch k adds `errors[k][m] / n²` to kernel m's share of rounding.
         let below_knots: Vec<usize> = knots.iter().map(|&key| below(key)).collect();
         let errors = (0..knots.len() - 1).map(|k| {
             // A stretch that the sample missed may still hold pairs: among the far ones, all those
@@ -84,12 +97,17 @@ let rounding = if whole { 2.5 * ROUNDING } else { ROUNDING };
             let chance = (seen as f64 + missed) / sorted.len() as f64;
             std::array::from_fn(|m| {
                 let own = if seen == 0 { chance * at_knots[m][k].powi(2) } else { 0.0 };
-                chance * (at_knots[m][k] - at_knots[m][k + 1]).powi(2) / 12.0 / (variances[m] + own + 1e-14)
+                chance * (at_knots[m][k] - at_knots[m][k + 1]).powi(2)
+                    / 12.0
+                    / (variances[m] + own + 1e-14)
             })
         });
         let errors: Vec<[f64; GRID_SIZE]> = errors.collect();
-        let needs: Vec<f64> = errors.iter().map(|errors| errors.iter().sum::<f64>().cbrt()).collect();
-        let share = |m: usize| errors.iter().zip(&needs).map(|(errors, need)| errors[m] / (need * need + 1e-300)).sum();
+        let needs: Vec<f64> =
+            errors.iter().map(|errors| errors.iter().sum::<f64>().cbrt()).collect();
+        let share = |m: usize| {
+            errors.iter().zip(&needs).map(|(errors, need)| errors[m] / (need * need + 1e-300)).sum()
+        };
         let density = ((0..GRID_SIZE).map(share).fold(0.0, f64::max) / rounding).sqrt();
         if !(0.0..MOST_BINS).contains(&(needs.iter().sum::<f64>() * density)) {
             return None;
@@ -98,13 +116,18 @@ let rounding = if whole { 2.5 * ROUNDING } else { ROUNDING };
         let (mut cuts, mut owed) = (vec![0], 1.0);
         for (ends, need) in knots.windows(2).zip(needs) {
             while owed < need * density {
-                cuts.push(ends[0] + (owed / (need * density) * (ends[1] - ends[0]) as f64).round() as usize);
+                cuts.push(
+                    ends[0]
+                        + (owed / (need * density) * (ends[1] - ends[0]) as f64).round() as usize,
+                );
                 owed += 1.0;
             }
             owed -= need * density;
         }
         // Discrete data pile up at a few distances, and each pile gets a bin to itself.
-        let piles = sorted.chunk_by(|a, b| *b <= a * (1.0 + 1e-12)).filter(|pile| pile.len() > 1 + sorted.len() / 1024);
+        let piles = sorted
+            .chunk_by(|a, b| *b <= a * (1.0 + 1e-12))
+            .filter(|pile| pile.len() > 1 + sorted.len() / 1024);
         cuts.extend(piles.map(|pile| usize::from(keys.of(pile[0]))).flat_map(|key| [key, key + 1]));
         cuts.push(last + 1);
         cuts.sort_unstable();
@@ -113,16 +136,17 @@ let rounding = if whole { 2.5 * ROUNDING } else { ROUNDING };
         let (mut bin_of_key, mut centres) = (Vec::with_capacity(last + 1), Vec::new());
         for (ends, bin) in cuts.windows(2).zip(0..) {
             bin_of_key.resize(ends[1], bin);
-            
+
             let inside = &sorted[below(ends[0])..below(ends[1])];
             centres.push(match inside.len() {
                 0 => keys.start((ends[0] + ends[1]) / 2),
-1..4 if !whole => keys.start((ends[0] + ends[1]) / 2),
+                1..4 if !whole => keys.start((ends[0] + ends[1]) / 2),
                 count => inside.iter().sum::<f64>() / count as f64,
             });
         }
         let at_centres = heights(&centres);
-        let levels = (0..centres.len()).map(|bin| std::array::from_fn(|m| (at_centres[m][bin] * LEVELS).round() as u32));
+        let levels = (0..centres.len())
+            .map(|bin| std::array::from_fn(|m| (at_centres[m][bin] * LEVELS).round() as u32));
         Some(Self { keys, bin_of_key, levels: levels.collect(), peaks })
     }
 
@@ -145,9 +169,17 @@ fn keys(sorted: &[f64], heights: impl Fn(&[f64]) -> [Vec<f64>; GRID_SIZE]) -> Op
     let heights = heights(&ladder.iter().map(|step| step * typical).collect::<Vec<_>>());
     let low = ladder[heights[0].iter().rposition(|&height| height > 0.999)?];
     let high = ladder[heights[GRID_SIZE - 1].iter().position(|&height| height < 1e-5)?];
-    let keys = Keys { scale: typical.recip(), low, high, shift: high.to_bits().checked_sub(low.to_bits())?.checked_ilog2()?.checked_sub(15)? };
+    let keys = Keys {
+        scale: typical.recip(),
+        low,
+        high,
+        shift: high.to_bits().checked_sub(low.to_bits())?.checked_ilog2()?.checked_sub(15)?,
+    };
     let [lower, upper] = [1, 3].map(|quarter| positive[quarter * positive.len() / 4]);
-    ((high * typical).is_finite() && (low * typical).is_normal() && (upper < lower * (1.0 + 1e-9) || keys.of(upper) - keys.of(lower) >= 24)).then_some(keys)
+    ((high * typical).is_finite()
+        && (low * typical).is_normal()
+        && (upper < lower * (1.0 + 1e-9) || keys.of(upper) - keys.of(lower) >= 24))
+        .then_some(keys)
 }
 
 /// The variance of the kernel's entries once each row's and column's mean is removed.
@@ -163,6 +195,7 @@ fn centred_variance(profile: Profile, peak: f64, sample: &Tile, level: Level) ->
         margins.slice_mut(ndarray::s![line + 1..]).scaled_add(1.0, &entries);
     }
     let n = rows as f64;
-    let centred = squares - 2.0 * margins.dot(&margins) / (n - 2.0) + margins.sum().powi(2) / ((n - 1.0) * (n - 2.0));
+    let centred = squares - 2.0 * margins.dot(&margins) / (n - 2.0)
+        + margins.sum().powi(2) / ((n - 1.0) * (n - 2.0));
     (centred / (n * (n - 3.0))).max(0.0)
 }

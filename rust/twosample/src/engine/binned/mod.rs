@@ -55,7 +55,13 @@ enum Tally<S: Simd> {
 impl Binned {
     /// `sample` is a triangular tile of the distance, and `sorted` its entries. Returns `None` if
     /// binning would be too coarse for these kernels.
-    pub fn new(source: Arc<dyn TileSource>, profiles: &[Profile; GRID_SIZE], sample: &Tile, sorted: &[f64], run: Run) -> Option<Self> {
+    pub fn new(
+        source: Arc<dyn TileSource>,
+        profiles: &[Profile; GRID_SIZE],
+        sample: &Tile,
+        sorted: &[f64],
+        run: Run,
+    ) -> Option<Self> {
         Some(Self { source, bins: Bins::new(profiles, sample, sorted, run.level())? })
     }
 
@@ -71,38 +77,71 @@ impl Binned {
     }
 
     /// Appends the statistics of some resamples to the table.
-    fn extend<S: Simd>(&self, simd: S, table: &mut [Forms], marks: &Marks, resamples: std::ops::Range<usize>, run: Run) -> Result<()> {
+    fn extend<S: Simd>(
+        &self,
+        simd: S,
+        table: &mut [Forms],
+        marks: &Marks,
+        resamples: std::ops::Range<usize>,
+        run: Run,
+    ) -> Result<()> {
         let (labels, [low, high]) = (&marks.labels, marks.values);
-        let batches = resamples.start / bits::batch::<S>()..resamples.end.div_ceil(bits::batch::<S>());
+        let batches =
+            resamples.start / bits::batch::<S>()..resamples.end.div_ceil(bits::batch::<S>());
         let (rows, squares) = (labels.rows(), pairs::squares(labels.rows()));
         let planes = bits::width((rows * rows / 2) as u64);
         let levels: Vec<_> = self.bins.levels.iter().map(|levels| levels.map(f64::from)).collect();
-let mut tallies = vec![Tally::<S>::Counting(Vec::new()); batches.len()];
-        let mut totals = Totals { sizes: vec![0; self.bins.levels.len()], margins: vec![[0.0; GRID_SIZE]; if low == -high { 0 } else { rows }] };
+        let mut tallies = vec![Tally::<S>::Counting(Vec::new()); batches.len()];
+        let mut totals = Totals {
+            sizes: vec![0; self.bins.levels.len()],
+            margins: vec![[0.0; GRID_SIZE]; if low == -high { 0 } else { rows }],
+        };
         for first in (0..squares).step_by(ROUND) {
             let count = ROUND.min(squares - first);
-            let (run, pairs) = (run.part(0.5 * count as f64 / squares as f64), (count * rows * rows / 2 / squares) as f64);
+            let (run, pairs) = (
+                run.part(0.5 * count as f64 / squares as f64),
+                (count * rows * rows / 2 / squares) as f64,
+            );
             let (mut sorted, margins) = (Vec::new(), !totals.margins.is_empty());
             run.fold(
                 count,
                 pairs * (self.source.cycles() + 6.0),
                 || (Tile::new(), Vec::new()),
-                |scratch, index| Square::sort(simd, &*self.source, &self.bins, [first + index, rows], margins, scratch, run),
+                |scratch, index| {
+                    Square::sort(
+                        simd,
+                        &*self.source,
+                        &self.bins,
+                        [first + index, rows],
+                        margins,
+                        scratch,
+                        run,
+                    )
+                },
                 |_, square| {
                     totals.add(&square);
                     sorted.push(square);
                 },
             )?;
-            let packs = (first + count == squares).then(|| bits::packs(totals.sizes.iter().copied()));
+            let packs =
+                (first + count == squares).then(|| bits::packs(totals.sizes.iter().copied()));
             let cycles = (2.0 * pairs + 256.0 * levels.len() as f64) * batches.len() as f64;
             run.for_chunks(&mut tallies, 1, cycles, |index, tally| {
-                let Tally::Counting(counters) = &mut tally[0] else { unreachable!("only the last round ends a tally") };
+                let Tally::Counting(counters) = &mut tally[0] else {
+                    unreachable!("only the last round ends a tally")
+                };
                 let batch = batches.start + index;
                 counters.resize(totals.sizes.len() * planes, S::u64s::splat(simd, 0));
-                sorted.iter().for_each(|square| square.count_splits(labels, batch, &totals.sizes, counters));
+                sorted
+                    .iter()
+                    .for_each(|square| square.count_splits(labels, batch, &totals.sizes, counters));
                 if let Some(packs) = &packs {
-                    let own = batch * bits::batch::<S>()..resamples.end.min((batch + 1) * bits::batch::<S>());
-                    let (split, touching) = (weigh(simd, counters, packs, &levels), sum_margins(simd, &totals.margins, labels, own));
+                    let own = batch * bits::batch::<S>()
+                        ..resamples.end.min((batch + 1) * bits::batch::<S>());
+                    let (split, touching) = (
+                        weigh(simd, counters, packs, &levels),
+                        sum_margins(simd, &totals.margins, labels, own),
+                    );
                     tally[0] = Tally::Summed(combine(simd, &split, &touching, [low, high]));
                 }
                 Ok(())
@@ -116,8 +155,12 @@ let mut tallies = vec![Tally::<S>::Counting(Vec::new()); batches.len()];
             let largest = occupied().map(|(_, levels)| levels[m]).fold(0.0, f64::max);
             forms.tolerance = marks.tolerance(unit * all, unit * largest);
             for tally in &tallies {
-                let Tally::Summed(sums) = tally else { unreachable!("the last round ends every tally") };
-                forms.values.extend(sums[m].iter().map(|sum| unit * (sum + (low * low + marks.offset) * all)));
+                let Tally::Summed(sums) = tally else {
+                    unreachable!("the last round ends every tally")
+                };
+                forms.values.extend(
+                    sums[m].iter().map(|sum| unit * (sum + (low * low + marks.offset) * all)),
+                );
             }
         }
         Ok(())
@@ -127,12 +170,18 @@ let mut tallies = vec![Tally::<S>::Counting(Vec::new()); batches.len()];
 /// `Σ K_ij (e_i e_j - low²)` over the pairs, from the sums over those that are `split` and from the
 /// first side's margins, which count its own pairs twice and the split pairs once.
 #[simd]
-fn combine<S: Simd>(_: S, split: &[[S::f64s; GRID_SIZE]], touching: &[f64x8<S>], [low, high]: [f64; 2]) -> [Vec<f64>; GRID_SIZE] {
+fn combine<S: Simd>(
+    _: S,
+    split: &[[S::f64s; GRID_SIZE]],
+    touching: &[f64x8<S>],
+    [low, high]: [f64; 2],
+) -> [Vec<f64>; GRID_SIZE] {
     let mut sums = [(); GRID_SIZE].map(|()| vec![0.0; touching.len()]);
     for (m, sums) in sums.iter_mut().enumerate() {
         for (resample, (sum, touching)) in sums.iter_mut().zip(touching).enumerate() {
             let split = split[resample / S::f64s::LEN][m][resample % S::f64s::LEN];
-            *sum = (high * high - low * low) / 2.0 * (touching[m] - split) + (high - low) * low * split;
+            *sum = (high * high - low * low) / 2.0 * (touching[m] - split)
+                + (high - low) * low * split;
         }
     }
     sums
@@ -140,7 +189,10 @@ fn combine<S: Simd>(_: S, split: &[[S::f64s; GRID_SIZE]], touching: &[f64x8<S>],
 
 impl Totals {
     fn add<S: Simd>(&mut self, square: &Square<S>) {
-        self.sizes.iter_mut().zip(&square.spans).for_each(|(size, span)| *size += span.len() as u64);
+        self.sizes
+            .iter_mut()
+            .zip(&square.spans)
+            .for_each(|(size, span)| *size += span.len() as u64);
         for (side, margins) in square.sides.iter().zip(square.margins.chunks(SIDE)) {
             for (totals, margin) in self.margins[side.clone()].iter_mut().zip(margins) {
                 *totals = std::array::from_fn(|m| totals[m] + f64::from(margin[m]));
@@ -151,20 +203,30 @@ impl Totals {
 
 /// Each kernel's sum over the pairs that each resample splits.
 #[simd]
-fn weigh<S: Simd>(simd: S, counters: &[S::u64s], packs: &[Pack], levels: &[[f64; GRID_SIZE]]) -> Vec<[S::f64s; GRID_SIZE]> {
-    let (planes, mut sums) = (counters.len() / levels.len(), vec![[S::f64s::splat(simd, 0.0); GRID_SIZE]; 64]);
+fn weigh<S: Simd>(
+    simd: S,
+    counters: &[S::u64s],
+    packs: &[Pack],
+    levels: &[[f64; GRID_SIZE]],
+) -> Vec<[S::f64s; GRID_SIZE]> {
+    let (planes, mut sums) =
+        (counters.len() / levels.len(), vec![[S::f64s::splat(simd, 0.0); GRID_SIZE]; 64]);
     for pack in packs {
         let mut matrix = [S::u64s::splat(simd, 0); 64];
         for (bin, span) in pack {
             matrix[span.clone()].copy_from_slice(&counters[bin * planes..][..span.len()]);
         }
         bits::transpose::<S>(&mut matrix);
-        let fields: Vec<_> = pack.iter().map(|(bin, span)| (Field::new(simd, span), levels[*bin])).collect();
+        let fields: Vec<_> =
+            pack.iter().map(|(bin, span)| (Field::new(simd, span), levels[*bin])).collect();
         for (stored, &vector) in sums.iter_mut().zip(&matrix) {
             let mut sums = *stored;
             for (field, levels) in &fields {
                 let counts = field.read(vector);
-                sums = std::array::from_fn(#[inline(always)] |m| counts.mul_add(levels[m], sums[m]));
+                sums = std::array::from_fn(
+                    #[inline(always)]
+                    |m| counts.mul_add(levels[m], sums[m]),
+                );
             }
             *stored = sums;
         }
@@ -174,7 +236,12 @@ fn weigh<S: Simd>(simd: S, counters: &[S::u64s], packs: &[Pack], levels: &[[f64;
 
 /// Each kernel's margins, summed over the first side of each resample, by tables of subset sums.
 #[simd]
-fn sum_margins<S: Simd>(simd: S, margins: &[[f64; GRID_SIZE]], labels: &Labels, resamples: std::ops::Range<usize>) -> Vec<f64x8<S>> {
+fn sum_margins<S: Simd>(
+    simd: S,
+    margins: &[[f64; GRID_SIZE]],
+    labels: &Labels,
+    resamples: std::ops::Range<usize>,
+) -> Vec<f64x8<S>> {
     let zero = f64x8::splat(simd, 0.0);
     let (mut sums, mut tables) = (vec![zero; resamples.len()], [[zero; 16]; 16]);
     for (word, margins) in margins.chunks(64).enumerate() {

@@ -9,8 +9,8 @@ use super::GRID_SIZE;
 use super::bins::Bins;
 use crate::Result;
 use crate::engine::bits::{self, STEP};
-use crate::marks::Labels;
 use crate::engine::{Block, Tile, TileSource};
+use crate::marks::Labels;
 use crate::pool::TILE;
 use crate::run::Run;
 
@@ -23,7 +23,7 @@ pub(super) fn squares(rows: usize) -> usize {
 }
 
 pub(super) struct Square<S> {
-simd: S,
+    simd: S,
     /// The rows down the square, and those across it.
     pub sides: [Range<usize>; 2],
     /// Each pair as two offsets into the labels of the rows down, then across, counted in words.
@@ -36,14 +36,27 @@ simd: S,
 }
 
 impl<S: Simd> Square<S> {
-#[simd]
-    pub fn sort(simd: S, source: &dyn TileSource, bins: &Bins, [index, rows]: [usize; 2], margins: bool, (tile, binned): &mut (Tile, Vec<u16>), run: Run) -> Result<Self> {
+    #[simd]
+    pub fn sort(
+        simd: S,
+        source: &dyn TileSource,
+        bins: &Bins,
+        [index, rows]: [usize; 2],
+        margins: bool,
+        (tile, binned): &mut (Tile, Vec<u16>),
+        run: Run,
+    ) -> Result<Self> {
         let whole = Block::nth(index, rows.div_ceil(SIDE / TILE));
-        let [down, across] = [whole.rows, whole.columns].map(|span| SIDE / TILE * span.start..rows.min(SIDE / TILE * span.start + SIDE));
+        let [down, across] = [whole.rows, whole.columns]
+            .map(|span| SIDE / TILE * span.start..rows.min(SIDE / TILE * span.start + SIDE));
         binned.resize(down.len() * SIDE, 0);
         for top in down.clone().step_by(TILE) {
             for left in across.clone().step_by(TILE).filter(|&left| top <= left) {
-                let block = Block { rows: Block::span(top / TILE, rows), columns: Block::span(left / TILE, rows), triangular: top == left };
+                let block = Block {
+                    rows: Block::span(top / TILE, rows),
+                    columns: Block::span(left / TILE, rows),
+                    triangular: top == left,
+                };
                 tile.move_to(&block);
                 source.fill(tile, run)?;
                 for line in 0..block.rows.len() {
@@ -53,7 +66,9 @@ impl<S: Simd> Square<S> {
             }
         }
         let wanted = |line: usize| (if whole.triangular { line + 1 } else { 0 })..across.len();
-        let lines = || binned.chunks_exact(SIDE).enumerate().map(|(line, bins)| (line, &bins[wanted(line)]));
+        let lines = || {
+            binned.chunks_exact(SIDE).enumerate().map(|(line, bins)| (line, &bins[wanted(line)]))
+        };
 
         let mut ends = vec![0u32; bins.levels.len()];
         lines().for_each(|(_, bins)| bins.iter().for_each(|&bin| ends[usize::from(bin)] += 1));
@@ -87,14 +102,27 @@ impl<S: Simd> Square<S> {
 
     /// Adds to each bin's counter the pairs that each resample of the batch splits. `sizes` are the
     /// most that the counters can reach.
-    pub fn count_splits(&self, labels: &Labels, batch: usize, sizes: &[u64], counters: &mut [S::u64s]) {
+    pub fn count_splits(
+        &self,
+        labels: &Labels,
+        batch: usize,
+        sizes: &[u64],
+        counters: &mut [S::u64s],
+    ) {
         count_splits(self.simd, self, labels, batch, sizes, counters);
     }
 }
 
 #[simd]
 #[allow(unsafe_code)]
-fn count_splits<S: Simd>(simd: S, square: &Square<S>, labels: &Labels, batch: usize, sizes: &[u64], counters: &mut [S::u64s]) {
+fn count_splits<S: Simd>(
+    simd: S,
+    square: &Square<S>,
+    labels: &Labels,
+    batch: usize,
+    sizes: &[u64],
+    counters: &mut [S::u64s],
+) {
     let mut near = [[S::u64s::splat(simd, 0); 64]; 2 * SIDE / 64];
     for (side, near) in square.sides.iter().zip(near.chunks_mut(SIDE / 64)) {
         for (word, near) in (side.start / 64..side.end.div_ceil(64)).zip(near) {
@@ -103,14 +131,18 @@ fn count_splits<S: Simd>(simd: S, square: &Square<S>, labels: &Labels, batch: us
     }
     let (words, planes) = (near.as_ptr().cast::<u64>(), counters.len() / sizes.len());
     const { assert!(size_of::<S::u64s>() == 8 * S::u64s::LEN) };
-    for ((span, &size), counter) in square.spans.iter().zip(sizes).zip(counters.chunks_exact_mut(planes)) {
+    for ((span, &size), counter) in
+        square.spans.iter().zip(sizes).zip(counters.chunks_exact_mut(planes))
+    {
         bits::count(
             simd,
             &square.pairs[span.start..][..span.len().next_multiple_of(STEP)],
             #[inline(always)]
             // SAFETY: `sort` alone writes offsets, each `LEN` times a row below `2 * SIDE`, so each
             // is the start of a vector in `near`. Checking them here would slow the whole test.
-            |[i, j]| unsafe { *words.add(i.into()).cast::<S::u64s>() ^ *words.add(j.into()).cast::<S::u64s>() },
+            |[i, j]| unsafe {
+                *words.add(i.into()).cast::<S::u64s>() ^ *words.add(j.into()).cast::<S::u64s>()
+            },
             &mut counter[..bits::width(size)],
         );
     }

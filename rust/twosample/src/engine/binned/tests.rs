@@ -33,24 +33,36 @@ const LAWS: [(&str, usize, Law); 9] = [
 
 #[test]
 fn rounded_statistics_correlate_with_unrounded_ones() {
-    let kernels = [Kernel::Gaussian(Grid), Kernel::Laplace(Grid), Kernel::InverseMultiquadric(Grid)];
-    let (mut rng, pooling, mut failures) = (ChaCha8Rng::seed_from_u64(0), Pooling::default(), Vec::new());
+    let kernels =
+        [Kernel::Gaussian(Grid), Kernel::Laplace(Grid), Kernel::InverseMultiquadric(Grid)];
+    let (mut rng, pooling, mut failures) =
+        (ChaCha8Rng::seed_from_u64(0), Pooling::default(), Vec::new());
     for (name, columns, law) in LAWS {
         for sizes in [[15, 15], [50, 50], [150, 150], [500, 70], [400, 400]] {
-            let z = Array2::from_shape_fn((sizes[0] + sizes[1], columns), |(row, _)| law(&mut rng, row));
+            let z = Array2::from_shape_fn((sizes[0] + sizes[1], columns), |(row, _)| {
+                law(&mut rng, row)
+            });
             Run::start(&Options::default().seed(0).n_resamples(499), |run| {
-                let (marks, points) = (permutation::marks(sizes, 1, run)?, Arc::new(pool(&[("z", z.view())], run)?));
+                let (marks, points) =
+                    (permutation::marks(sizes, 1, run)?, Arc::new(pool(&[("z", z.view())], run)?));
                 let request = Request(kernels.iter().map(|kernel| (kernel.clone(), 1.0)).collect());
-                let binned = Space::raw(points.clone(), &pooling).under(&marks).members(&request, run)?;
+                let binned =
+                    Space::raw(points.clone(), &pooling).under(&marks).members(&request, run)?;
                 let plain = Space::raw(points, &pooling).members(&request, run)?;
                 // An outlier among very few rows spreads the grid so wide that it is left unrounded.
-assert!(matches!(binned[0].evaluator, Evaluator::Binned(..)) || (name, sizes[0]) == ("outliers", 15));
-let [rounded, exact] = [&binned, &plain].map(|members| {
-                    let evaluators: Vec<_> = members.iter().map(|member| &member.evaluator).collect();
+                assert!(
+                    matches!(binned[0].evaluator, Evaluator::Binned(..))
+                        || (name, sizes[0]) == ("outliers", 15)
+                );
+                let [rounded, exact] = [&binned, &plain].map(|members| {
+                    let evaluators: Vec<_> =
+                        members.iter().map(|member| &member.evaluator).collect();
                     table(&evaluators, &pooling, &marks, Precision::Single, run).unwrap()
                 });
                 for (m, (rounded, exact)) in rounded.iter().zip(&exact).enumerate() {
-                    let [a, b] = [rounded, exact].map(|forms| &aview1(&forms.values) - aview1(&forms.values).mean().unwrap());
+                    let [a, b] = [rounded, exact].map(|forms| {
+                        &aview1(&forms.values) - aview1(&forms.values).mean().unwrap()
+                    });
                     let correlation = a.dot(&b) / (a.dot(&a) * b.dot(&b)).sqrt();
                     if correlation.is_nan() || correlation < 0.999 {
                         failures.push(format!("{name} {sizes:?} kernel {m}: {correlation}"));

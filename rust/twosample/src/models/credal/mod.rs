@@ -11,8 +11,6 @@ mod split;
 #[cfg(test)]
 mod tests;
 
-
-
 pub use alignment::{Alignment, align};
 use ndarray::{Array1, Array2};
 use pooled::{Pooled, check_definite};
@@ -89,18 +87,16 @@ pub fn compare_credal_sets(a: &CredalSet, b: &CredalSet, options: &Options) -> R
     let request = Request::from_options(options)?;
     let titles = [a.titles("a"), b.titles("b")].concat();
     let sources: Vec<_> = a.views().chain(b.views()).collect();
-    let parts: Vec<_> = titles
-        .iter()
-        .zip(&sources)
-        .map(|(title, source)| (title.as_str(), &source.1))
-        .collect();
+    let parts: Vec<_> =
+        titles.iter().zip(&sources).map(|(title, source)| (title.as_str(), &source.1)).collect();
     let sizes: Vec<_> = parts.iter().map(|(_, source)| source.rows.nrows()).collect();
     options.require_unpaired("credal sets")?;
-for (title, source) in &parts {
-source.require_independent(title, "a credal test")?;
-require_rows(title, source.rows.nrows(), 4)?;
-}
+    for (title, source) in &parts {
+        source.require_independent(title, "a credal test")?;
+        require_rows(title, source.rows.nrows(), 4)?;
+    }
     check_pairwise_rows(sizes.iter().sum())?;
+    options.require_quick(sizes.iter().sum(), method)?;
 
     let questions = questions(hypothesis, method, &sizes, a.sources.len());
     let each = options.clone().alpha(options.alpha / questions.len() as f64);
@@ -208,16 +204,17 @@ fn answer(
         Some((*end - size..*end).collect())
     });
     let rows: Vec<Vec<usize>> = ends.collect();
-    let pooled = |bandwidths| {
-        Pooled::new(table, rows.clone(), request, bandwidths, run.part(SET_UP))
-    };
+    let pooled =
+        |bandwidths| Pooled::new(table, rows.clone(), request, bandwidths, run.part(SET_UP));
     let each = |test: &dyn Fn(&Question, Run) -> Result<Fit>| {
         let answer = |(index, question): (usize, &Question)| {
             let run = run.branch(index).part(SET_UP / questions.len() as f64);
             let &[s, t] = &question.sources[..] else { return test(question, run) };
             // With one source on each side there is nothing to fit, and permutation is exact.
             let both = table.select(&[&rows[s][..], &rows[t]].concat(), run)?;
-            let result = samples::test(both, None,
+            let result = samples::test(
+                both,
+                None,
                 request,
                 Design { method: Method::PERMUTATION, ..question.design },
                 run,

@@ -23,7 +23,8 @@ pub(super) struct Pooled {
 impl Pooled {
     /// Without a request, the kernels are Gaussians on standardised columns, at these multiples of
     /// the median distance.
-    pub fn new(table: &Table,
+    pub fn new(
+        table: &Table,
         rows: Vec<Vec<usize>>,
         request: Option<&Request>,
         multiples: &[f64],
@@ -38,7 +39,11 @@ impl Pooled {
             let space = if linear { raw.scaled(Scaling::Raw, scaling::centre, run)? } else { raw };
             return Ok(Self { points: space.points, rows, members });
         }
-        let space = Space { points: Arc::new(table.encode(&[], run)?.standardised), scaling: Scaling::Standardised, ..raw };
+        let space = Space {
+            points: Arc::new(table.encode(&[], run)?.standardised),
+            scaling: Scaling::Standardised,
+            ..raw
+        };
         let median = space
             .members(&Request(vec![(Kernel::Gaussian(Bandwidth::Median), 1.0)]), run)?
             .remove(0)

@@ -16,9 +16,14 @@ impl<'a> CredalSet<'a> {
     }
 
     /// Sources with the names that errors and printed results use.
-    pub fn named<N: ToString>(sources: impl IntoIterator<Item = (N, impl Into<Sample<'a>>)>) -> Self {
+    pub fn named<N: ToString>(
+        sources: impl IntoIterator<Item = (N, impl Into<Sample<'a>>)>,
+    ) -> Self {
         Self {
-            sources: sources.into_iter().map(|(name, rows)| (name.to_string(), rows.into())).collect(),
+            sources: sources
+                .into_iter()
+                .map(|(name, rows)| (name.to_string(), rows.into()))
+                .collect(),
             is_sample: false,
         }
     }

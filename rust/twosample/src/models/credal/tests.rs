@@ -7,8 +7,8 @@ use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 use super::*;
 use crate::engine::Sources;
-use crate::pool::Points;
 use crate::marks::{Plan, relabel};
+use crate::pool::Points;
 
 /// The least squared distance over all faces, each solved by Gram-Schmidt on the points themselves.
 fn distance_by_faces(points: &Array2<f64>, count_a: usize) -> f64 {
@@ -85,7 +85,13 @@ fn pooled(sizes: &[usize], rng: &mut ChaCha8Rng, run: Run) -> Result<Pooled> {
         values.extend((0..2 * size).map(|_| centre + spread * rng.random::<f64>()));
     }
     let points = Points::from_fn(values.len() / 2, 2, run, |row, column| values[2 * row + column])?;
-    Pooled::new(&Table { points: Arc::new(points), schema: Default::default() }, rows, None, PROFILE_BANDWIDTHS, run)
+    Pooled::new(
+        &Table { points: Arc::new(points), schema: Default::default() },
+        rows,
+        None,
+        PROFILE_BANDWIDTHS,
+        run,
+    )
 }
 
 const PLAN: Plan = Plan { resamples: 3, enumerated: false };

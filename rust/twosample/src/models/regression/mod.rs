@@ -25,16 +25,18 @@ const NAMES: [&str; 2] = ["the first regression (a)", "the second regression (b)
 /// Noisy observations of a curve: `y = s(x) + noise`.
 #[derive(Clone, Debug)]
 pub struct Regression<'a> {
-    x: Sample<'a>, y: ArrayView1<'a, f64>, }
+    x: Sample<'a>,
+    y: ArrayView1<'a, f64>,
+}
 
 impl<'a> Regression<'a> {
     /// `x` has one row for each entry of `y`, and one column for each input. As a [`Sample`], it may
-/// have categories, groups and strata.
+    /// have categories, groups and strata.
     ///
     /// # Errors
     /// If the lengths differ.
     pub fn new(x: impl Into<Sample<'a>>, y: ArrayView1<'a, f64>) -> Result<Self> {
-let x = x.into();
+        let x = x.into();
         ensure!(
             x.rows.nrows() == y.len(),
             InvalidData,
@@ -94,13 +96,29 @@ pub fn compare_regressions(
 
     Run::start(options, |run| {
         let names = NAMES.map(|name| format!("x of {name}"));
-        let mut table = Table::pool(&[(&names[0], &xa), (&names[1], &xb)], Missing::Refused, request.is_some(), run)?;
+        let mut table = Table::pool(
+            &[(&names[0], &xa), (&names[1], &xb)],
+            Missing::Refused,
+            request.is_some(),
+            run,
+        )?;
         if let Some(layout) = &layout {
-            (table, y, design) = (table.select(&layout.order, run)?, y.select(Axis(0), &layout.order), design.with_layout(layout));
+            (table, y, design) = (
+                table.select(&layout.order, run)?,
+                y.select(Axis(0), &layout.order),
+                design.with_layout(layout),
+            );
         }
-        let points = if table.schema.has_categories() { Arc::new(table.encode(&[], run)?.standardised.one_hot(run)?) } else { table.points };
+        let points = if table.schema.has_categories() {
+            Arc::new(table.encode(&[], run)?.standardised.one_hot(run)?)
+        } else {
+            table.points
+        };
         // Only whether there are units matters to the choice of kernels.
-        let by_row = layout.as_ref().filter(|_| method != Method::Wild).map_or_else(Pooling::default, |layout| layout.pooling(|_| 1.0));
+        let by_row = layout
+            .as_ref()
+            .filter(|_| method != Method::Wild)
+            .map_or_else(Pooling::default, |layout| layout.pooling(|_| 1.0));
         let space = Space::raw(points, &by_row);
         let inputs = Inputs::new(&space, run)?;
         let members = |run| match &request {
@@ -108,7 +126,8 @@ pub fn compare_regressions(
             None if method == Method::Wild => inputs.low_rank_members(run),
             None => inputs.default_members(run),
         };
-        let dictionary = || inputs.dictionary(run).map(|blocks| Dictionary::new(rows, blocks, layout.as_ref()));
+        let dictionary =
+            || inputs.dictionary(run).map(|blocks| Dictionary::new(rows, blocks, layout.as_ref()));
         if method != (Method::Permutation { detrend: false }) {
             scaling::centre(y.as_slice_mut().expect("it is contiguous"));
             y -= y.sum() / rows as f64;
@@ -119,15 +138,24 @@ pub fn compare_regressions(
                 design,
                 &members(run.part(SET_UP))?,
                 dictionary()?,
-                y.view(), layout.as_ref(), plan,
+                y.view(),
+                layout.as_ref(),
+                plan,
                 run.part(1.0 - SET_UP),
             );
         };
-        let marks = permutation::within(layout.as_ref().map_or(&[sizes][..], |layout| &layout.strata), kernels, run)?;
+        let marks = permutation::within(
+            layout.as_ref().map_or(&[sizes][..], |layout| &layout.strata),
+            kernels,
+            run,
+        )?;
         if detrend {
             y = dictionary()?.residuals(y.view(), run)?;
         }
-        let pooling = layout.as_ref().map_or_else(|| Pooling { weights: Some(y.to_vec()), units: None }, |layout| layout.pooling(|row| y[row]));
+        let pooling = layout.as_ref().map_or_else(
+            || Pooling { weights: Some(y.to_vec()), units: None },
+            |layout| layout.pooling(|row| y[row]),
+        );
         super::test(design, members(run.part(SET_UP))?, &pooling, &marks, run)
     })
 }

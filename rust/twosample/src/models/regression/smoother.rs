@@ -23,23 +23,30 @@ const STRONGEST: f64 = 1e7;
 pub(super) struct Dictionary {
     features: Array2<f64>,
     blocks: Vec<Range<usize>>,
-/// The root of the size of each row's group. A group counts as one observation, or the smoother
-/// would take what its rows share for part of the curve.
-repeats: Array1<f64>,
+    /// The root of the size of each row's group. A group counts as one observation, or the smoother
+    /// would take what its rows share for part of the curve.
+    repeats: Array1<f64>,
 }
 
 impl Dictionary {
     pub fn new(rows: usize, mut blocks: Vec<Array2<f64>>, layout: Option<&Layout>) -> Self {
         let mut repeats = Array1::ones(rows);
         if let Some(layout) = layout {
-            repeats = layout.units().into_iter().map(|unit| (layout.unit_sizes[unit] as f64).sqrt()).collect();
+            repeats = layout
+                .units()
+                .into_iter()
+                .map(|unit| (layout.unit_sizes[unit] as f64).sqrt())
+                .collect();
             // Each stratum may have its own level.
             let strata = layout.stratum_rows();
             if !layout.paired && (2..=100).contains(&strata.len()) {
-                blocks.push(Array2::from_shape_fn((rows, strata.len()), |(row, k)| f64::from(strata[k].contains(&row))));
+                blocks.push(Array2::from_shape_fn((rows, strata.len()), |(row, k)| {
+                    f64::from(strata[k].contains(&row))
+                }));
             }
         }
-        let mut dictionary = Self { features: Array2::zeros((rows, 0)), blocks: Vec::new(), repeats };
+        let mut dictionary =
+            Self { features: Array2::zeros((rows, 0)), blocks: Vec::new(), repeats };
         dictionary.push(Array2::ones((rows, 1)));
         blocks.into_iter().for_each(|block| dictionary.push(block));
         dictionary
@@ -89,7 +96,7 @@ impl Weighted<'_> {
     /// The smoother that suits `values`.
     pub fn tune(&self, values: ArrayView1<f64>, run: Run) -> Result<Smoother> {
         let Dictionary { features, blocks, repeats } = self.dictionary;
-let rows = repeats.pow2().recip().sum();
+        let rows = repeats.pow2().recip().sum();
         let whitened = &values / &self.noise;
         let (moments, energy) =
             (features.t().dot(&(&whitened / &self.noise)), whitened.dot(&whitened));

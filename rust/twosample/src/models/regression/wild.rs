@@ -33,7 +33,9 @@ pub(super) fn test(
     design: Design,
     members: &[Member],
     mut dictionary: Dictionary,
-    y: ArrayView1<f64>, layout: Option<&Layout>, plan: Plan,
+    y: ArrayView1<f64>,
+    layout: Option<&Layout>,
+    plan: Plan,
     run: Run,
 ) -> Result<TestResult> {
     let first = layout.map_or_else(|| permutation::observed(&[design.sizes]), Layout::first_rows);
@@ -55,7 +57,7 @@ pub(super) fn test(
     }
     // With equal designs, these are then the marks 1 / n1 and -1 / n2 of the MMD.
     let unit = rows as f64 / (n1 * (rows - n1)) as f64;
-labels *= unit;
+    labels *= unit;
 
     let noise = noise_by_side(dictionary.residuals(y, run)?.view(), &first);
     let smoother = dictionary.weighted(noise, run)?.tune(y, run)?;
@@ -65,34 +67,46 @@ labels *= unit;
     let observed = &residuals * &labels;
     // One sign for each row, or for each group or pair.
     let clusters = match layout {
-        Some(layout) => layout.units().into_iter().map(|unit| unit >> u8::from(layout.paired)).collect(),
+        Some(layout) => {
+            layout.units().into_iter().map(|unit| unit >> u8::from(layout.paired)).collect()
+        }
         None => Vec::from_iter(0..rows),
     };
     let flipped = table(members, &observed, plan, run.part(0.6).branch(0), |rng, _, marks| {
         for mut marks in marks.rows_mut() {
             let signs: Vec<u64> = (0..=clusters[rows - 1] / 64).map(|_| rng.next_u64()).collect();
             Zip::from(&mut marks).and(&errors).and(&clusters).for_each(|mark, error, cluster| {
-                *mark = f64::from_bits(error.to_bits() ^ signs[cluster / 64] >> (cluster % 64) << 63);
+                *mark =
+                    f64::from_bits(error.to_bits() ^ signs[cluster / 64] >> (cluster % 64) << 63);
             });
         }
         smoother.subtract_fit(marks);
         *marks *= &labels;
     })?;
     // Dependent rows cannot be shuffled one by one. Their labels are, and are smoothed again.
-    let drawn = layout.map(|layout| Ok((layout.units(), permutation::draw(&layout.strata, plan.resamples, run.branch(2))?))).transpose()?;
-    let shuffled = table(members, &observed, plan, run.part(0.4).branch(1), |rng, start, marks| {
-        if let Some((units, drawn)) = &drawn {
-            let label = |resample: usize, row: usize| drawn.get(units[row], resample.min(plan.resamples - 1));
-            marks.indexed_iter_mut().for_each(|((k, row), mark)| *mark = unit * f64::from(label(start + k, row)));
-            label_smoother.subtract_fit(marks);
-        } else {
-            marks.assign(&labels);
-            for mut marks in marks.rows_mut() {
-                marks.as_slice_mut().expect("rows are contiguous").shuffle(rng);
+    let drawn = layout
+        .map(|layout| {
+            Ok((layout.units(), permutation::draw(&layout.strata, plan.resamples, run.branch(2))?))
+        })
+        .transpose()?;
+    let shuffled =
+        table(members, &observed, plan, run.part(0.4).branch(1), |rng, start, marks| {
+            if let Some((units, drawn)) = &drawn {
+                let label = |resample: usize, row: usize| {
+                    drawn.get(units[row], resample.min(plan.resamples - 1))
+                };
+                marks
+                    .indexed_iter_mut()
+                    .for_each(|((k, row), mark)| *mark = unit * f64::from(label(start + k, row)));
+                label_smoother.subtract_fit(marks);
+            } else {
+                marks.assign(&labels);
+                for mut marks in marks.rows_mut() {
+                    marks.as_slice_mut().expect("rows are contiguous").shuffle(rng);
+                }
             }
-        }
-        *marks *= &residuals;
-    })?;
+            *marks *= &residuals;
+        })?;
 
     let weights: Vec<f64> = members.iter().map(|member| member.weight).collect();
     let result = |table: Vec<Forms>| -> Result<TestResult> {
@@ -105,7 +119,14 @@ labels *= unit;
 /// The noise of each row's side, as a share of the pooled noise.
 fn noise_by_side(residuals: ArrayView1<f64>, first: &[bool]) -> Array1<f64> {
     let pooled = residuals.std(0.0).max(f64::MIN_POSITIVE);
-    let of_side = |side: bool| residuals.iter().zip(first).filter(|&(_, &first)| first == side).map(|(&r, _)| r).collect::<Array1<f64>>();
+    let of_side = |side: bool| {
+        residuals
+            .iter()
+            .zip(first)
+            .filter(|&(_, &first)| first == side)
+            .map(|(&r, _)| r)
+            .collect::<Array1<f64>>()
+    };
     // A side that looks noiseless may only have been lucky, and must not outweigh the other wholly.
     let noise = [false, true].map(|side| (of_side(side).std(0.0) / pooled).max(0.1));
     first.iter().map(|&first| noise[usize::from(first)]).collect()

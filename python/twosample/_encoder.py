@@ -1,0 +1,100 @@
+"""One encoding of columns as floats, which all the sides of a call, and all their pieces, share."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twosample import _arrays
+from twosample._columns import Column, Table
+
+
+class Encoder:
+    """Fitted to tables whose columns are already matched.
+
+    With `round_alike`, each column is rounded to the coarsest precision that any table holds it in,
+    or ranks would tell 0.1 from float32(0.1).
+    """
+
+    def __init__(self, tables: Sequence[Table], *, round_alike: bool) -> None:
+        first = next((table for table in tables if table.named), tables[0])
+        for table in tables:
+            if len(table.keys) != len(tables[0].keys):
+                raise ValueError(
+                    f"{tables[0].title} has {len(tables[0].keys)} column(s) but {table.title} has "
+                    f"{len(table.keys)}; give one row per observation, with the same columns"
+                )
+        self.keys = first.keys if first.named or isinstance(first.source, np.ndarray) else range(1)
+        self._whole = all(table.is_whole_matrix_of_numbers for table in tables)
+        # For each column, or for the whole matrix: its kind and where that was seen, and its dtype.
+        self._kinds: dict[int, tuple[str, str]] = {}
+        self._coarsest: dict[int, np.dtype[Any]] = {}
+        self._codes: dict[int, dict[Hashable, float]] = {}
+        for table in tables:
+            for index, column in enumerate(self._columns(table)):
+                dtype = column.values.dtype
+                if (
+                    round_alike
+                    and (column.kind == "numbers" or not len(column.values))
+                    and dtype.kind == "f"
+                    and dtype.itemsize < 8
+                ):
+                    self._coarsest[index] = min(dtype, self._coarsest.get(index, dtype))
+                if column.kind == "text":
+                    self._codes[index] = {None: np.nan}
+
+    def _columns(self, table: Table) -> Sequence[Column]:
+        if self._whole:
+            return [Column("numbers", table.source)]
+        for index, column in enumerate(table.columns):
+            if column.kind != "nothing":
+                kind, title = self._kinds.setdefault(index, (column.kind, table.title))
+                if kind != column.kind:
+                    raise TypeError(
+                        f"column {self.keys[index]!r} holds {kind} in {title} but {column.kind} "
+                        f"in {table.title}; convert one of them, or exclude it"
+                    )
+        return table.columns
+
+    def rows(self, table: Table, *, learn: bool) -> _arrays.Floats:
+        """The table as a matrix. Unless it is to `learn` them, new categories share one code."""
+        if self._whole:
+            return _arrays.floats(table.title, _rounded(table.source, self._coarsest.get(0)))
+        matrix = np.empty((len(table.source), len(self.keys)), order="F")
+        for index, column in enumerate(self._columns(table)):
+            if column.kind != "text":
+                matrix[:, index] = _rounded(column.values, self._coarsest.get(index))
+                continue
+            codes, texts = self._codes.get(index, {None: np.nan}), column.values.tolist()
+            if learn:
+                for text in dict.fromkeys(texts):
+                    codes.setdefault(text, len(codes))
+            matrix[:, index] = [codes.get(text, 0) for text in texts]
+        return matrix
+
+    def describe(
+        self, rows: _arrays.Floats, groups: object = None, strata: object = None
+    ) -> dict[str, Any]:
+        """A side as the core takes it."""
+        names = None if isinstance(self.keys, range) else [repr(key) for key in self.keys]
+        return {
+            "rows": rows,
+            "names": names,
+            "categorical": list(self._codes),
+            "groups": groups,
+            "strata": strata,
+        }
+
+
+def _rounded(values: NDArray[Any], dtype: np.dtype[Any] | None) -> NDArray[Any]:
+    if dtype is None or values.dtype == dtype or values.dtype.kind not in "iuf":
+        return values
+    with np.errstate(over="ignore", under="ignore"):
+        cast = values.astype(dtype)
+    # A value past the coarser type's range cannot be a rounding of anything on the other side.
+    overflowed = np.isinf(cast)
+    if overflowed.any():
+        cast = cast.astype(np.float64)
+        cast[overflowed] = values[overflowed]
+    return cast

@@ -1,0 +1,85 @@
+"""The sketch test on data that are never converted whole. Only a pilot and sums travel."""
+
+import secrets
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from twosample import _arrays, _core, _tables
+from twosample._columns import Table
+from twosample._encoder import Encoder
+from twosample._models import Sample
+from twosample._pieces import Pieces, Watch
+
+Fields = dict[str, Any]
+
+
+def attempt(
+    sides: dict[str, Sample], call: Fields
+) -> tuple[Sequence[Hashable], Fields] | dict[str, Sample]:
+    """The columns' keys and the result; or, if the core would not sketch these, the sides again."""
+    samples, watch = list(sides.values()), Watch(call)
+    pieces = [Pieces(title, side.data, watch) for title, side in sides.items()]
+    headers = _tables.matched(samples, [side.header for side in pieces])
+    sizes = list(map(len, pieces))
+    independent = all(side.groups is None and side.strata is None for side in samples)
+    if not (
+        independent and _core.SketchPlan.applies(sizes, len(headers[0].keys), independent, call)
+    ):
+        if any(side.lazy for side in pieces):
+            _core.check_gathering(sum(sizes), len(headers[0].keys))
+        read = zip(sides.items(), pieces, strict=True)
+        return {
+            title: side if own.lazy else replace(side, data=own.header)
+            for (title, side), own in read
+        }
+
+    seed = secrets.randbits(53) if call["seed"] is None else call["seed"]
+    quiet = call | {"seed": seed, "progress": None}
+    chosen = _core.SketchPlan.pilot_rows(sizes, quiet)
+    pilot = [
+        replace(table, keys=header.keys)
+        for side, header, rows in zip(pieces, headers, chosen, strict=True)
+        for table in [header.take([]), *side.take(rows)]
+    ]
+    encoder = Encoder(pilot, round_alike=True)
+    rows = np.concatenate([encoder.rows(table, learn=True) for table in pilot])
+    # An infinity is left for the sketch itself to report, with its true row.
+    plan = _Plan(encoder, encoder.describe(np.where(np.isinf(rows), np.nan, rows)), sizes, quiet)
+    sums = 0
+    for index, (side, header) in enumerate(zip(pieces, headers, strict=True)):
+        # Dask keeps the cores busy with one partition each.
+        sketch = partial(plan.sketch, index, header.keys, 1 if side.lazy else call["workers"])
+        sums += side.total(
+            sketch,
+            (0.99 * sum(sizes[:index]) / sum(sizes), 0.99 * sum(sizes[: index + 1]) / sum(sizes)),
+        )
+    fields = plan.core.test(np.asarray(sums), quiet)
+    watch.report(1)
+    return encoder.keys, fields
+
+
+@dataclass
+class _Plan:
+    """What a worker needs to rebuild the core's plan."""
+
+    encoder: Encoder
+    pilot: Fields = field(repr=False)
+    sizes: list[int]
+    call: Fields
+
+    @cached_property
+    def core(self) -> _core.SketchPlan:
+        return _core.SketchPlan(self.pilot, self.sizes, self.call)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Plan, (self.encoder, self.pilot, self.sizes, self.call)
+
+    def sketch(
+        self, side: int, keys: Sequence[Hashable], workers: int | None, offset: int, piece: Table
+    ) -> _arrays.Floats:
+        rows = self.encoder.rows(replace(piece, keys=keys), learn=False)
+        return self.core.sketch(side, offset, rows, self.call | {"workers": workers})

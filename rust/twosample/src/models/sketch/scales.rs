@@ -1,0 +1,89 @@
+//! Approximate ranks and cells of any value, fixed from the pilot rows.
+
+use crate::pool::{ColumnMap, Partition, Term, encoding::sort_key};
+
+/// Even steps of rank between the cuts of the cells.
+const STEPS: usize = 48;
+/// Categories beyond this many share cells.
+const CATEGORY_CELLS: usize = 63;
+
+pub(super) enum Scale {
+    /// The cells are: below the pilot's values, its own cells, above them, and missing.
+    Numbers { knots: Vec<f64>, places: Vec<(f64, usize)> },
+    /// The last cell holds all that the pilot saw once or never.
+    Categories { keys: Vec<u64> },
+}
+
+impl Scale {
+    pub fn new(map: &ColumnMap, pilot: Vec<f64>) -> Self {
+        match map {
+            ColumnMap::Categories { keys, .. } => Self::Categories { keys: keys.clone() },
+            ColumnMap::Numbers { .. } => Self::numbers(pilot),
+        }
+    }
+
+    pub fn numbers(mut sorted: Vec<f64>) -> Self {
+        sorted.retain(|value| !value.is_nan());
+        sorted.sort_unstable_by(f64::total_cmp);
+        let sizes = Partition::ordered_sizes(sorted.chunk_by(|a, b| a == b).map(<[_]>::len));
+        let starts = sizes
+            .iter()
+            .scan(0, |below, size| Some(sorted[std::mem::replace(below, *below + size)]));
+        let cuts: Vec<f64> = starts.chain(sorted.last().map(|last| last.next_up())).collect();
+        let mut knots: Vec<f64> =
+            sorted.iter().step_by(sorted.len() / STEPS + 1).chain(&cuts).copied().collect();
+        knots.sort_unstable_by(f64::total_cmp);
+        knots.dedup();
+        let share =
+            |knot: &f64| sorted.partition_point(|value| value < knot) as f64 / sorted.len() as f64;
+        let place = |k: usize| {
+            let rank = (share(&knots[k]) + knots.get(k + 1).map_or(1.0, share) - 1.0) / 2.0;
+            (rank, cuts.partition_point(|cut| *cut <= knots[k]))
+        };
+        let places = std::iter::once((-0.5, 0)).chain((0..knots.len()).map(place)).collect();
+        Self::Numbers { knots, places }
+    }
+
+    pub fn cells(&self) -> usize {
+        match self {
+            Self::Numbers { places, .. } => places[places.len() - 1].1 + 2,
+            Self::Categories { keys } => keys.len().min(CATEGORY_CELLS) + 1,
+        }
+    }
+
+    /// A number's rank less 1/2, and any value's cell.
+    #[inline]
+    pub fn place(&self, value: f64) -> (f64, usize) {
+        match self {
+            Self::Numbers { .. } if value.is_nan() => (0.0, self.cells() - 1),
+            Self::Numbers { knots, places } => places[knots.partition_point(|knot| *knot <= value)],
+            Self::Categories { keys } => (
+                0.0,
+                keys.binary_search(&sort_key(value))
+                    .map_or(self.cells() - 1, |code| code % CATEGORY_CELLS),
+            ),
+        }
+    }
+
+    /// The terms of the column's statistic, given how many of all the rows each cell holds.
+    pub fn terms(&self, sizes: Vec<usize>) -> Vec<Term> {
+        let ordered = if matches!(self, Self::Numbers { .. }) { sizes.len() - 1 } else { 0 };
+        Partition { rows: Vec::new(), sizes, ordered }.terms()
+    }
+
+    /// The effect, as far as the cells show it, from each one's surplus share of a side.
+    pub fn effect(&self, surpluses: &[f64]) -> f64 {
+        let missing = surpluses[surpluses.len() - 1];
+        let gaps = surpluses[..surpluses.len() - 1].iter().scan(0.0, |gap, surplus| {
+            *gap += surplus;
+            Some(f64::max(gap.abs(), (*gap + missing).abs()))
+        });
+        match self {
+            Self::Numbers { .. } => gaps.fold(missing.abs(), f64::max),
+            Self::Categories { .. } => {
+                surpluses.iter().map(|surplus| surplus.abs()).sum::<f64>() / 2.0
+            }
+        }
+        .min(1.0)
+    }
+}
