@@ -19,7 +19,7 @@ def matrix(name: str, data: Any) -> NDArray[Any]:
         data = data.detach()
         data = data.float() if str(data.dtype) == "torch.bfloat16" else data
     try:
-        array = np.asanyarray(data)
+        array: NDArray[Any] = np.asanyarray(data)
     except ValueError as error:
         raise ValueError(f"{name} is not an array whose rows have one length: {error}") from None
     if array.ndim == 0:

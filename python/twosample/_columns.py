@@ -47,7 +47,7 @@ class Table:
     def take(self, rows: slice | list[int]) -> "Table":
         return replace(self, source=self.source[rows if rows else slice(0)])
 
-    def raw(self, key: Hashable) -> Any:
+    def raw(self, key: Any) -> Any:
         return (
             self.source[:, key]
             if isinstance(self.source, np.ndarray)

@@ -57,7 +57,8 @@ def mmd(
         kernels=kernels, alpha=alpha, rng=rng, workers=workers, timeout=timeout, progress=progress
     ) as call:
         fields = _core.mmd(a, b, call)
-    return Estimate(**fields | {"kernel": _rebuild(*fields["kernel"])})
+    fields["kernel"] = _rebuild(*fields["kernel"])
+    return Estimate(**fields)
 
 
 def witness(

@@ -104,7 +104,7 @@ class Pieces:
         from dask.base import compute, get_scheduler
         from dask.callbacks import Callback
 
-        client = getattr(get_scheduler(), "__self__", None)
+        client: Any = getattr(get_scheduler(), "__self__", None)
         if not hasattr(client, "cancel"):
             callbacks = [Callback(posttask=lambda *_: self._watch.report())._callback]
             return list(compute(*tasks, callbacks=callbacks))

@@ -63,7 +63,7 @@ fn custom(name: String, function: Py<PyAny>) -> Kernel {
             let matrix = function.bind(py).call1((a.to_pyarray(py), b.to_pyarray(py)))?;
             Ok(matrix
                 .extract::<PyReadonlyArray2<f64>>()
-                .map_err(PyErr::from)?
+                ?
                 .as_array()
                 .to_owned())
         })
