@@ -5,7 +5,7 @@ BIN := .venv/bin
 .PHONY: demo test lint format build bench calibrate wheel
 
 demo: build
-	$(BIN)/python examples/wine.py
+	$(BIN)/python examples/penguins.py
 
 test: build
 	cargo test --release --locked

@@ -71,3 +71,13 @@ def test_bad_input():
         ts.mmd([1, 2], [3, 4], confidence_level=95)
     with pytest.raises(ValueError, match="points has 2"):
         ts.witness([1, 2], [3, 4], [[1, 2]])
+
+
+def test_a_sample_against_itself_has_a_small_interval(rng):
+    for x in rng.normal(size=(20, 30, 4)):
+        assert ts.mmd(x, x).confidence_interval[1] < 0.1
+
+
+def test_the_points_of_a_witness_do_not_round_the_samples(rng):
+    x, y, at = 1.7e9 + rng.normal(size=30), 1.7e9 + 1 + rng.normal(size=30), np.array([1.7e9])
+    assert ts.witness(x, y, at.astype("f4")) == ts.witness(x, y, at) > 0.1

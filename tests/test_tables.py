@@ -196,3 +196,29 @@ FRAME = pd.DataFrame({"x": [1.0, 2, 3], "y": ["a", "b", "a"]})
 def test_bad_tables(other, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ts.compare(FRAME, other, **options)
+
+
+TENTHS = pd.DataFrame({"v": [0.1, 0.2] * 40, "t": 17 * 10**17 + np.arange(80) * 10**6})
+DAYS = pd.date_range("2020", periods=80)
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        (pa.Table.from_pandas(TENTHS.sample(frac=1, random_state=0)), TENTHS),
+        (pa.RecordBatch.from_pandas(TENTHS[["t", "v"]]), TENTHS),
+        (TENTHS.astype({"v": "float16"}), TENTHS),
+        (TENTHS.astype({"v": pd.SparseDtype("float32")}), TENTHS),
+        (np.array(["a", "b"] * 15, "S"), ["a", "b"] * 15),
+        (pd.Series(DAYS.to_period("D")), DAYS.to_numpy()),
+        ([*DAYS.to_numpy(), None], [*DAYS.date, None]),
+    ],
+)
+def test_the_same_values_in_another_container_do_not_differ(a, b):
+    assert ts.compare(a, b, rng=0).pvalue == 1
+
+
+def test_dates_as_labels_match_across_containers():
+    a, b = (ts.Sample(TENTHS, groups=days) for days in (DAYS.to_numpy("M8[ns]"), pd.Series(DAYS)))
+    with pytest.raises(ValueError, match="80 group label"):
+        ts.compare(a, b)

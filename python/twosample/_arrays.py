@@ -22,6 +22,7 @@ def matrix(name: str, data: Any) -> NDArray[Any]:
         array: NDArray[Any] = np.asanyarray(data)
     except ValueError as error:
         raise ValueError(f"{name} is not an array whose rows have one length: {error}") from None
+    array = np.asarray(array) if isinstance(array, np.matrix) else array
     if array.ndim == 0:
         raise TypeError(f"{name} must be an array with a row per observation, not {type(data)}")
     if array.ndim > 2:

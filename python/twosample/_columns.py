@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
+from importlib import import_module
 from numbers import Real
 from typing import Any, Literal
 
@@ -61,9 +62,11 @@ class Table:
     def reordered(self, keys: Sequence[Hashable]) -> "Table":
         own, wanted = set(self.keys), set(keys)
         if missing := [key for key in keys if key not in own]:
-            raise ValueError(f"{self.title} is missing column(s) {missing}; add or exclude them")
+            raise ValueError(
+                f"{self.title} is missing column(s) {missing}; give every side the same"
+            )
         if extra := [key for key in self.keys if key not in wanted]:
-            raise ValueError(f"only {self.title} has column(s) {extra}; drop or exclude them")
+            raise ValueError(f"only {self.title} has column(s) {extra}; give every side the same")
         return replace(self, keys=keys)
 
     def numbers(self) -> _arrays.Floats:
@@ -72,8 +75,9 @@ class Table:
         columns = self.columns
         for key, found in zip(self.keys, columns, strict=True):
             if found.kind not in ("numbers", "nothing"):
+                where = f"column {key!r} of {self.title}" if self.named else self.title
                 raise TypeError(
-                    f"column {key!r} of {self.title} must hold numbers, not {found.kind}"
+                    f"{where} must hold numbers, not {found.kind}; convert it, say to hours"
                 )
         return np.array([found.values for found in columns], np.float64).T
 
@@ -87,6 +91,8 @@ def read(title: str, data: Any) -> Table:
         import narwhals.stable.v2 as nw
 
         data = data.collect() if hasattr(type(data), "collect") else data
+        if type(data).__name__ == "RecordBatch":
+            data = import_module("pyarrow").table(data)
         names = getattr(data, "column_names", getattr(data, "columns", ()))
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise ValueError(f"{title} has repeated column(s) {repeated}; rename or drop them")
@@ -94,7 +100,9 @@ def read(title: str, data: Any) -> Table:
         if isinstance(frame, nw.Series):
             return Table(title, frame.alias("values").to_frame(), ["values"], named=False)
         if isinstance(frame, nw.DataFrame):
-            return Table(title, frame, frame.columns, named=True)
+            # Arrow stores an unnamed pandas index as a column, but it is not data.
+            keys = [key for key in frame.columns if not str(key).startswith("__index_level_")]
+            return Table(title, frame, keys, named=True)
     array = _arrays.matrix(title, data)
     if array.dtype.kind in "US" and not isinstance(data, np.ndarray):
         # NumPy would turn the numbers and NaNs in a list with any text into text too.
@@ -119,25 +127,19 @@ def _from_series(title: str, series: Any) -> Column:
     import narwhals.stable.v2 as nw
 
     dtype = series.dtype
-    if dtype.is_numeric() or dtype == nw.Boolean:
-        narrow = dtype == nw.Float32
-        values = series.cast(nw.Float32 if narrow else nw.Float64).to_numpy()
-        return Column("numbers", np.asarray(values, np.float32 if narrow else np.float64))
-    if dtype == nw.Datetime:
-        return _from_array(
-            title,
-            (
-                series.dt.replace_time_zone(None)
-                if dtype.time_zone is None
-                else series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-            ).to_numpy(),
-        )
+    if dtype == nw.Datetime and dtype.time_zone is not None:
+        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    categories = dtype in (nw.String, nw.Categorical, nw.Enum)
+    if not categories and not dtype.is_nested():
+        array = np.asarray(series.to_numpy())
+        if array.dtype.kind in "biufMm":
+            return _from_array(title, array)
     values = np.fromiter(series.to_list(), object, len(series))
     missing = np.asarray(series.is_null().to_numpy(), bool)
     values[missing] = None
-    if dtype in (nw.String, nw.Categorical, nw.Enum) and not missing.all():
-        return Column("text", values)
-    return _from_objects(title, values)
+    return (
+        Column("text", values) if categories and not missing.all() else _from_objects(title, values)
+    )
 
 
 def _from_array(title: str, values: NDArray[Any]) -> Column:
@@ -147,6 +149,7 @@ def _from_array(title: str, values: NDArray[Any]) -> Column:
         return Column("numbers", np.where(hidden, np.nan, np.asarray(values)).astype(dtype))
     if kind in "Mm":
         spans = np.asarray(values) - np.datetime64(0, "D") if kind == "M" else np.asarray(values)
+        spans = spans.astype("m8[s]") if np.datetime_data(spans.dtype)[0] in "YM" else spans
         microseconds = np.where(hidden, np.nan, spans / np.timedelta64(1, "us"))
         return Column("dates" if kind == "M" else "durations", microseconds)
     objects = np.asarray(values).astype(object)
@@ -156,9 +159,9 @@ def _from_array(title: str, values: NDArray[Any]) -> Column:
 
 def _kind_of(title: str, cls: type) -> Kind:
     kinds: dict[Kind, tuple[type, ...]] = {
-        "text": (str, bytes),
-        "dates": (dt.date,),
-        "durations": (dt.timedelta, dt.time),
+        "text": (str,),
+        "dates": (dt.date, np.datetime64),
+        "durations": (dt.timedelta, dt.time, np.timedelta64),
         "numbers": (Real, Decimal, np.bool_),
     }
     for kind, classes in kinds.items():
@@ -180,8 +183,15 @@ def is_missing(value: Any) -> bool:
     )
 
 
+def _plain(value: Any) -> Any:
+    """Bytes as text, and a pandas period as its start."""
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    return getattr(value, "start_time", value)
+
+
 def _from_objects(title: str, objects: NDArray[Any]) -> Column:
-    values = [None if is_missing(value) else value for value in objects]
+    values = [None if is_missing(value) else _plain(value) for value in objects]
     kinds = {_kind_of(title, cls) for cls in set(map(type, values)) - {type(None)}}
     if len(kinds) > 1:
         raise TypeError(f"{title} mixes {' and '.join(sorted(kinds))}; convert it to one of them")
@@ -192,6 +202,8 @@ def _from_objects(title: str, objects: NDArray[Any]) -> Column:
 
 
 def _number(value: Any) -> float:
+    if isinstance(value, (np.datetime64, np.timedelta64)):
+        return float(_from_array("", np.array([value])).values[0])
     if isinstance(value, dt.time):
         value = dt.datetime.combine(_EPOCH, value)
     elif isinstance(value, dt.date) and not isinstance(value, dt.datetime):

@@ -13,11 +13,11 @@ from twosample._columns import Column, Table
 class Encoder:
     """Fitted to tables whose columns are already matched.
 
-    With `round_alike`, each column is rounded to the coarsest precision that any table holds it in,
-    or ranks would tell 0.1 from float32(0.1).
+    Each column is rounded to the coarsest precision that one of the first `coarsest_of` tables
+    holds it in, or ranks would tell 0.1 from float32(0.1).
     """
 
-    def __init__(self, tables: Sequence[Table], *, round_alike: bool) -> None:
+    def __init__(self, tables: Sequence[Table], *, coarsest_of: int) -> None:
         first = next((table for table in tables if table.named), tables[0])
         for table in tables:
             if len(table.keys) != len(tables[0].keys):
@@ -31,11 +31,11 @@ class Encoder:
         self._kinds: dict[int, tuple[str, str]] = {}
         self._coarsest: dict[int, np.dtype[Any]] = {}
         self._codes: dict[int, dict[Hashable, float]] = {}
-        for table in tables:
+        for place, table in enumerate(tables):
             for index, column in enumerate(self._columns(table)):
                 dtype = column.values.dtype
                 if (
-                    round_alike
+                    place < coarsest_of
                     and (column.kind == "numbers" or not len(column.values))
                     and dtype.kind == "f"
                     and dtype.itemsize < 8
@@ -53,7 +53,7 @@ class Encoder:
                 if kind != column.kind:
                     raise TypeError(
                         f"column {self.keys[index]!r} holds {kind} in {title} but {column.kind} "
-                        f"in {table.title}; convert one of them, or exclude it"
+                        f"in {table.title} (categories count as text); convert one, or exclude it"
                     )
         return table.columns
 

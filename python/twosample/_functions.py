@@ -74,6 +74,6 @@ def witness(
     [True, False]
     """
     sides = {FIRST: a, SECOND: b, "points": points}
-    first, second, at = _tables.encode(sides, round_alike=kernel is None).parts
+    first, second, at = _tables.encode(sides, round_alike=kernel is None, leading=2).parts
     with Call(kernels=None if kernel is None else [kernel], rng=0) as call:
         return _core.witness(first, second, at["rows"], call)

@@ -167,6 +167,8 @@ class CredalSet:
     sources: dict[Hashable, Any]
 
     def __init__(self, sources: Iterable[Any] | Mapping[Any, Any]) -> None:
+        if hasattr(sources, "get_group"):
+            sources = dict(iter(sources))
         if not isinstance(sources, Iterable) or hasattr(sources, "columns"):
             raise TypeError(f"sources must be a list or a dict of samples, not {type(sources)}")
         named = sources.items() if isinstance(sources, Mapping) else enumerate(sources)

@@ -45,7 +45,7 @@ def attempt(
         for side, header, rows in zip(pieces, headers, chosen, strict=True)
         for table in [header.take([]), *side.take(rows)]
     ]
-    encoder = Encoder(pilot, round_alike=True)
+    encoder = Encoder(pilot, coarsest_of=len(pilot))
     rows = np.concatenate([encoder.rows(table, learn=True) for table in pilot])
     # An infinity is left for the sketch itself to report, with its true row.
     plan = _Plan(encoder, encoder.describe(np.where(np.isinf(rows), np.nan, rows)), sizes, quiet)

@@ -24,13 +24,13 @@ class Encoded:
         return self.parts
 
 
-def encode(sides: dict[str, Any], *, round_alike: bool) -> Encoded:
-    """Encode the sides, keyed by what errors call them."""
+def encode(sides: dict[str, Any], *, round_alike: bool, leading: int | None = None) -> Encoded:
+    """Encode the sides, keyed by what errors call them. The `leading` ones set the precision."""
     samples = [_sample(title, side) for title, side in sides.items()]
     tables = [_columns.read(title, s.data) for title, s in zip(sides, samples, strict=True)]
     whole, tables = tables, matched(samples, tables)
     groups, strata = (_labels(what, samples, whole) for what in ("groups", "strata"))
-    encoder = Encoder(tables, round_alike=round_alike)
+    encoder = Encoder(tables, coarsest_of=len(tables[:leading]) * round_alike)
     each = zip(tables, groups, strata, strict=True)
     return Encoded(
         encoder.keys, [encoder.describe(encoder.rows(t, learn=True), g, s) for t, g, s in each]
@@ -47,7 +47,7 @@ def _sample(title: str, side: object) -> Sample:
 
 def _names_in(table: Table, given: Any) -> list[Hashable]:
     """The columns that `groups` or `strata` name, or none if they are labels themselves."""
-    if isinstance(given, (str, int)):
+    if isinstance(given, (str, int, np.integer)):
         return [given]
     several = table.named and isinstance(given, (list, tuple)) and len(given) != len(table.source)
     return list(given) if several and all(isinstance(name, str) for name in given) else []
@@ -58,7 +58,8 @@ def matched(samples: Sequence[Sample], tables: Sequence[Table]) -> list[Table]:
     aside: set[Hashable] = set()
     for sample, table in zip(samples, tables, strict=True):
         single = isinstance(sample.exclude, str) or not isinstance(sample.exclude, Iterable)
-        aside.update([sample.exclude] if single else sample.exclude)
+        if sample.exclude is not None:
+            aside.update([sample.exclude] if single else sample.exclude)
         for what in ("groups", "strata"):
             names = _names_in(table, getattr(sample, what))
             if absent := [name for name in names if name not in table.keys]:
@@ -87,6 +88,8 @@ def _labels(
         for values in map(source.raw, names or source.keys):
             # The labels themselves, since floats would merge large whole numbers.
             labels = values.tolist() if isinstance(values, np.ndarray) else values.to_list()
+            if getattr(values.dtype, "kind", "") == "M":
+                labels = values.astype("M8[us]").tolist()
             for row in (row for row, label in enumerate(labels) if _columns.is_missing(label)):
                 raise ValueError(
                     f"{title} has a missing label at row {row}; drop the row or label it"

@@ -61,11 +61,7 @@ fn custom(name: String, function: Py<PyAny>) -> Kernel {
     Kernel::custom(name, move |a, b| {
         Python::attach(|py| {
             let matrix = function.bind(py).call1((a.to_pyarray(py), b.to_pyarray(py)))?;
-            Ok(matrix
-                .extract::<PyReadonlyArray2<f64>>()
-                ?
-                .as_array()
-                .to_owned())
+            Ok(matrix.extract::<PyReadonlyArray2<f64>>()?.as_array().to_owned())
         })
     })
 }

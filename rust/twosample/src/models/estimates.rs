@@ -149,7 +149,7 @@ fn estimate(a: &Sample, b: &Sample, options: &Options) -> Result<Estimate> {
         let z = normal_quantile(options.alpha / 2.0);
         // The variance grows with the true value, so a low estimate understates its own error. As in
         // Wilson's interval, the upper end θ solves (θ - statistic)² = z² (degenerate + slope θ).
-        let slope = if statistic + bias > 0.0 { linear / (statistic + bias) } else { 0.0 };
+        let slope = if bias > 0.0 { linear / (statistic.max(0.0) + bias) } else { 0.0 };
         let half = z * z * slope / 2.0;
         let above = half + (half * half + z * z * (degenerate + slope * statistic.max(0.0))).sqrt();
         let confidence_interval =
