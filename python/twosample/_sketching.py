@@ -22,6 +22,9 @@ def attempt(
 ) -> tuple[Sequence[Hashable], Fields] | dict[str, Sample]:
     """The columns' keys and the result; or, if the core would not sketch these, the sides again."""
     samples, watch = list(sides.values()), Watch(call)
+    lengths = [len(s.data) for s in samples if isinstance(s.data, np.ndarray) and s.data.ndim]
+    if len(lengths) == 2 and not _core.SketchPlan.applies(lengths, 1, True, call):
+        return sides
     pieces = [Pieces(title, side.data, watch) for title, side in sides.items()]
     headers = _tables.matched(samples, [side.header for side in pieces])
     sizes = list(map(len, pieces))

@@ -4,11 +4,12 @@
 //! estimates it for each kernel, and the cuts then follow the rule for a least-squares quantiser:
 //! their density goes as the cube root of probability × squared slope.
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use fearless_simd_macros::simd;
 
 use super::GRID_SIZE;
 use crate::engine::{Profile, Tile};
-use crate::pool::TILE;
+use crate::pool::{LANES, TILE};
 
 /// The rounding's variance, as a share of the statistic's, that each kernel is designed for. A share
 /// of 0.002 would bring the correlation with the unrounded statistic down to 0.999.
@@ -186,16 +187,32 @@ fn keys(sorted: &[f64], heights: impl Fn(&[f64]) -> [Vec<f64>; GRID_SIZE]) -> Op
 fn centred_variance(profile: Profile, peak: f64, sample: &Tile, level: Level) -> f64 {
     let (mut tile, rows) = (Tile::new(), sample.block.rows.len());
     profile.apply(sample, &mut tile, level);
-    let (mut margins, mut squares) = (ndarray::Array1::<f64>::zeros(rows), 0.0);
-    for line in 0..rows {
-        let mut entries = ndarray::aview_mut1(tile.line_mut(line));
-        entries *= peak.recip();
-        squares += 2.0 * entries.dot(&entries);
-        margins[line] += entries.sum();
-        margins.slice_mut(ndarray::s![line + 1..]).scaled_add(1.0, &entries);
-    }
+    tile.pad(0.0);
+    let (margins, squares) =
+        dispatch!(level, simd => margins_and_squares(simd, &tile, peak.recip()));
+    let margins = ndarray::aview1(&margins[..rows]);
     let n = rows as f64;
     let centred = squares - 2.0 * margins.dot(&margins) / (n - 2.0)
         + margins.sum().powi(2) / ((n - 1.0) * (n - 2.0));
     (centred / (n * (n - 3.0))).max(0.0)
+}
+
+/// The row sums and the summed squares of the symmetric matrix whose padded triangle is `tile`.
+#[simd]
+fn margins_and_squares<S: Simd>(simd: S, tile: &Tile, scale: f64) -> ([f64; TILE], f64) {
+    let zero = f64x8::splat(simd, 0.0);
+    let (mut down, mut across, mut squares) = ([zero; TILE / LANES], [0.0; TILE], zero);
+    for (line, across) in across.iter_mut().enumerate().take(tile.block.rows.len()) {
+        let mut sum = zero;
+        for vector in tile.block.vectors(line) {
+            let entries = f64x8::load_array_ref(simd, &tile.lines[line][vector].0) * scale;
+            (sum, squares) = (sum + entries, entries.mul_add(entries, squares));
+            down[vector] += entries;
+        }
+        *across = sum.reduce_sum();
+    }
+    (
+        std::array::from_fn(|row| across[row] + down[row / LANES][row % LANES]),
+        2.0 * squares.reduce_sum(),
+    )
 }

@@ -89,7 +89,7 @@ impl Binned {
         let batches =
             resamples.start / bits::batch::<S>()..resamples.end.div_ceil(bits::batch::<S>());
         let (rows, squares) = (labels.rows(), pairs::squares(labels.rows()));
-        let planes = bits::width((rows * rows / 2) as u64);
+
         let levels: Vec<_> = self.bins.levels.iter().map(|levels| levels.map(f64::from)).collect();
         let mut tallies = vec![Tally::<S>::Counting(Vec::new()); batches.len()];
         let mut totals = Totals {
@@ -123,6 +123,9 @@ impl Binned {
                     sorted.push(square);
                 },
             )?;
+            // With one round, the counters need be no larger than the fullest bin.
+            let fullest = totals.sizes.iter().copied().max().filter(|_| count == squares);
+            let planes = bits::width(fullest.unwrap_or((rows * rows / 2) as u64));
             let packs =
                 (first + count == squares).then(|| bits::packs(totals.sizes.iter().copied()));
             let cycles = (2.0 * pairs + 256.0 * levels.len() as f64) * batches.len() as f64;
@@ -252,7 +255,7 @@ fn sum_margins<S: Simd>(
             }
         }
         for (sum, labels) in sums.iter_mut().zip(&labels.word(word)[resamples.clone()]) {
-            for (group, table) in tables.iter().enumerate() {
+            for (group, table) in tables.iter().enumerate().take(margins.len().div_ceil(4)) {
                 *sum += table[(labels >> (4 * group)) as usize % 16];
             }
         }
