@@ -11,9 +11,11 @@ use super::GRID_SIZE;
 use crate::engine::{Profile, Tile};
 use crate::pool::{LANES, TILE};
 
-/// The rounding's variance, as a share of the statistic's, that each kernel is designed for. A share
-/// of 0.002 would bring the correlation with the unrounded statistic down to 0.999.
-const ROUNDING: f64 = 0.0004;
+/// The most variance that rounding may have on the sample, as a share of a statistic's. A share of
+/// 0.002 would bring the correlation with the unrounded statistic down to 0.999.
+const MOST_ROUNDING: f64 = 0.0012;
+/// Added to a variance, so that a kernel that is constant asks for no bins.
+const NO_VARIANCE: f64 = 1e-14;
 const MOST_BINS: f64 = 2000.0;
 /// Kernel values are whole multiples of `peak / LEVELS`, so that all their sums are exact.
 pub(super) const LEVELS: f64 = (1 << 23) as f64;
@@ -61,94 +63,41 @@ impl Bins {
         level: Level,
     ) -> Option<Self> {
         let peaks = profiles.map(|profile| profile.at(&[0.0], level)[0]);
-        let heights = |distances: &[f64]| -> [Vec<f64>; GRID_SIZE] {
+        let heights = |distances: &[f64]| -> Heights {
             std::array::from_fn(|m| {
                 profiles[m].at(distances, level).iter().map(|k| k / peaks[m]).collect()
             })
         };
-        let keys = keys(sorted, heights)?;
-
-        // Knots at even steps of the key, and through the sample, most closely in its two tails.
-        let last = usize::from(keys.of(f64::INFINITY));
-        let through = (0..=96).map(|k| {
-            (0.5 - 0.5 * (f64::from(k) / 96.0 * std::f64::consts::PI).cos())
-                * (sorted.len() - 1) as f64
-        });
-        let mut knots: Vec<usize> =
-            through.map(|rank| usize::from(keys.of(sorted[rank as usize])) + 1).collect();
-        knots.extend((0..=96).map(|k| k * (last + 1) / 96));
-        knots.sort_unstable();
-        knots.dedup();
-        let below =
-            |key: usize| sorted.partition_point(|&distance| usize::from(keys.of(distance)) < key);
-
-        let at_knots = heights(&knots.iter().map(|&key| keys.start(key)).collect::<Vec<_>>());
-        let variances: [f64; GRID_SIZE] =
-            std::array::from_fn(|m| centred_variance(profiles[m], peaks[m], sample, level));
-        // A sample of all the pairs leaves less to guard against.
-        let whole = sample.block.rows.len() < TILE;
-        let rounding = if whole { 2.5 * ROUNDING } else { ROUNDING };
-        // Cut into n bins, stretch k adds `errors[k][m] / n²` to kernel m's share of rounding.
-        let below_knots: Vec<usize> = knots.iter().map(|&key| below(key)).collect();
-        let errors = (0..knots.len() - 1).map(|k| {
-            // A stretch that the sample missed may still hold pairs: among the far ones, all those
-            // of an outlier. Close ones would make most of a narrow kernel's variance themselves.
-            let seen = below_knots[k + 1] - below_knots[k];
-            let missed = if !whole && 2 * below_knots[k] > sorted.len() { 4.0 } else { 0.1 };
-            let chance = (seen as f64 + missed) / sorted.len() as f64;
-            std::array::from_fn(|m| {
-                let own = if seen == 0 { chance * at_knots[m][k].powi(2) } else { 0.0 };
-                chance * (at_knots[m][k] - at_knots[m][k + 1]).powi(2)
-                    / 12.0
-                    / (variances[m] + own + 1e-14)
-            })
-        });
-        let errors: Vec<[f64; GRID_SIZE]> = errors.collect();
-        let needs: Vec<f64> =
-            errors.iter().map(|errors| errors.iter().sum::<f64>().cbrt()).collect();
-        let share = |m: usize| {
-            errors.iter().zip(&needs).map(|(errors, need)| errors[m] / (need * need + 1e-300)).sum()
+        let design = Design {
+            keys: keys(sorted, heights)?,
+            sorted,
+            whole: sample.block.rows.len() < TILE,
+            variances: std::array::from_fn(|m| {
+                centred_variance(profiles[m], peaks[m], sample, level)
+            }),
+            heights: &heights,
         };
-        let density = ((0..GRID_SIZE).map(share).fold(0.0, f64::max) / rounding).sqrt();
-        if !(0.0..MOST_BINS).contains(&(needs.iter().sum::<f64>() * density)) {
-            return None;
-        }
-
-        let (mut cuts, mut owed) = (vec![0], 1.0);
-        for (ends, need) in knots.windows(2).zip(needs) {
-            while owed < need * density {
-                cuts.push(
-                    ends[0]
-                        + (owed / (need * density) * (ends[1] - ends[0]) as f64).round() as usize,
-                );
-                owed += 1.0;
+        let knots = design.knots();
+        let mut wanted = design.bins_wanted(&knots);
+        while wanted.iter().sum::<f64>() < MOST_BINS {
+            let cuts = design.cuts(&knots, &wanted);
+            let (centres, rounding) = design.centres(&cuts);
+            if rounding <= MOST_ROUNDING {
+                let mut bin_of_key = Vec::with_capacity(cuts[cuts.len() - 1]);
+                cuts[1..].iter().zip(0..).for_each(|(&end, bin)| bin_of_key.resize(end, bin));
+                let at = heights(&centres);
+                let levels = (0..centres.len())
+                    .map(|bin| std::array::from_fn(|m| (at[m][bin] * LEVELS).round() as u32));
+                return Some(Self {
+                    keys: design.keys,
+                    bin_of_key,
+                    levels: levels.collect(),
+                    peaks,
+                });
             }
-            owed -= need * density;
+            wanted.iter_mut().for_each(|bins| *bins = 1.5 * *bins + 0.1);
         }
-        // Discrete data pile up at a few distances, and each pile gets a bin to itself.
-        let piles = sorted
-            .chunk_by(|a, b| *b <= a * (1.0 + 1e-12))
-            .filter(|pile| pile.len() > 1 + sorted.len() / 1024);
-        cuts.extend(piles.map(|pile| usize::from(keys.of(pile[0]))).flat_map(|key| [key, key + 1]));
-        cuts.push(last + 1);
-        cuts.sort_unstable();
-        cuts.dedup();
-
-        let (mut bin_of_key, mut centres) = (Vec::with_capacity(last + 1), Vec::new());
-        for (ends, bin) in cuts.windows(2).zip(0..) {
-            bin_of_key.resize(ends[1], bin);
-
-            let inside = &sorted[below(ends[0])..below(ends[1])];
-            centres.push(match inside.len() {
-                0 => keys.start((ends[0] + ends[1]) / 2),
-                1..4 if !whole => keys.start((ends[0] + ends[1]) / 2),
-                count => inside.iter().sum::<f64>() / count as f64,
-            });
-        }
-        let at_centres = heights(&centres);
-        let levels = (0..centres.len())
-            .map(|bin| std::array::from_fn(|m| (at_centres[m][bin] * LEVELS).round() as u32));
-        Some(Self { keys, bin_of_key, levels: levels.collect(), peaks })
+        None
     }
 
     /// Writes the bin of each distance.
@@ -160,9 +109,140 @@ impl Bins {
     }
 }
 
+/// Each kernel's value at some distances, as a share of its peak.
+type Heights = [Vec<f64>; GRID_SIZE];
+
+/// What the cuts are chosen from. Knots and cuts are keys.
+struct Design<'a> {
+    keys: Keys,
+    sorted: &'a [f64],
+    /// Whether the sample is all the pairs, which leaves less to guard against.
+    whole: bool,
+    variances: [f64; GRID_SIZE],
+    heights: &'a dyn Fn(&[f64]) -> Heights,
+}
+
+impl Design<'_> {
+    /// The number of sampled distances below each key.
+    fn below(&self, keys: &[usize]) -> Vec<usize> {
+        keys.iter()
+            .map(|&key| {
+                self.sorted.partition_point(|&distance| usize::from(self.keys.of(distance)) < key)
+            })
+            .collect()
+    }
+
+    fn starts(&self, keys: &[usize]) -> Vec<f64> {
+        keys.iter().map(|&key| self.keys.start(key)).collect()
+    }
+
+    /// Knots at even steps of the key, and through the sample, most closely in its two tails.
+    fn knots(&self) -> Vec<usize> {
+        const STEPS: usize = 96;
+        let after = |distance: f64| usize::from(self.keys.of(distance)) + 1;
+        let both = (0..=STEPS).flat_map(|k| {
+            let share = 0.5 - 0.5 * (k as f64 / STEPS as f64 * std::f64::consts::PI).cos();
+            [
+                after(self.sorted[(share * (self.sorted.len() - 1) as f64) as usize]),
+                k * after(f64::INFINITY) / STEPS,
+            ]
+        });
+        let mut knots: Vec<usize> = both.collect();
+        knots.sort_unstable();
+        knots.dedup();
+        knots
+    }
+
+    /// The bins, not a whole number, that each stretch between knots should get.
+    fn bins_wanted(&self, knots: &[usize]) -> Vec<f64> {
+        let (below, at, size) =
+            (self.below(knots), (self.heights)(&self.starts(knots)), self.sorted.len());
+        // Cut into n bins, stretch k adds `errors[k][m] / n²` to kernel m's share of rounding.
+        let errors = (0..knots.len() - 1).map(|k| {
+            // A stretch that the sample missed may still hold pairs: among the far ones, all those
+            // of an outlier. Close ones would make most of a narrow kernel's variance themselves.
+            let seen = below[k + 1] - below[k];
+            let missed = if !self.whole && 2 * below[k] > size { 4.0 } else { 0.1 };
+            let chance = (seen as f64 + missed) / size as f64;
+            std::array::from_fn(|m| {
+                let own = if seen == 0 { chance * at[m][k].powi(2) } else { 0.0 };
+                chance * (at[m][k] - at[m][k + 1]).powi(2)
+                    / 12.0
+                    / (self.variances[m] + own + NO_VARIANCE)
+            })
+        });
+        let errors: Vec<[f64; GRID_SIZE]> = errors.collect();
+        let needs: Vec<f64> =
+            errors.iter().map(|errors| errors.iter().sum::<f64>().cbrt()).collect();
+        let share = |m: usize| {
+            errors.iter().zip(&needs).map(|(errors, need)| errors[m] / (need * need + 1e-300)).sum()
+        };
+        let aim = if self.whole { MOST_ROUNDING } else { MOST_ROUNDING / 3.0 };
+        let density = ((0..GRID_SIZE).map(share).fold(0.0, f64::max) / aim).sqrt();
+        needs.into_iter().map(|need| need * density).collect()
+    }
+
+    fn cuts(&self, knots: &[usize], wanted: &[f64]) -> Vec<usize> {
+        let (mut cuts, mut owed) = (vec![0, knots[knots.len() - 1]], 1.0);
+        for (ends, &bins) in knots.windows(2).zip(wanted) {
+            while owed < bins {
+                cuts.push(ends[0] + (owed / bins * (ends[1] - ends[0]) as f64).round() as usize);
+                owed += 1.0;
+            }
+            owed -= bins;
+        }
+        // Discrete data pile up at a few distances, and each pile gets a bin to itself.
+        let piles = self
+            .sorted
+            .chunk_by(|a, b| *b <= a * (1.0 + 1e-12))
+            .filter(|pile| pile.len() > 1 + self.sorted.len() / 1024);
+        cuts.extend(
+            piles.map(|pile| usize::from(self.keys.of(pile[0]))).flat_map(|key| [key, key + 1]),
+        );
+        cuts.sort_unstable();
+        cuts.dedup();
+        cuts
+    }
+
+    /// The distance that stands for each bin, and the largest share of rounding that this gives a
+    /// kernel on the sample itself.
+    fn centres(&self, cuts: &[usize]) -> (Vec<f64>, f64) {
+        let (below, edges) = (self.below(cuts), self.starts(cuts));
+        let (at, mut errors) = ((self.heights)(&edges), [0.0; GRID_SIZE]);
+        let centre = |bin: usize| {
+            let (inside, [low, high]) =
+                (&self.sorted[below[bin]..below[bin + 1]], [edges[bin], edges[bin + 1]]);
+            let mean = inside.iter().sum::<f64>() / inside.len() as f64;
+            let centre = if inside.len() >= if self.whole { 1 } else { 4 } {
+                mean
+            } else {
+                low.midpoint(high)
+            };
+            let offset = |distance: &f64| {
+                ((distance.clamp(low, high) - centre.clamp(low, high)) / (high - low)).powi(2)
+            };
+            let spread = inside.iter().map(offset).sum::<f64>() / self.sorted.len() as f64;
+            errors
+                .iter_mut()
+                .zip(&at)
+                .for_each(|(error, at)| *error += spread * (at[bin] - at[bin + 1]).powi(2));
+            centre
+        };
+        let centres = (0..cuts.len() - 1).map(centre).collect();
+        (
+            centres,
+            errors
+                .iter()
+                .zip(self.variances)
+                .map(|(error, variance)| error / (variance + NO_VARIANCE))
+                .fold(0.0, f64::max),
+        )
+    }
+}
+
 /// A scale from where the narrowest kernel starts to fall to where the widest has vanished, or
 /// `None` if it is too coarse for distances that are nearly all alike.
-fn keys(sorted: &[f64], heights: impl Fn(&[f64]) -> [Vec<f64>; GRID_SIZE]) -> Option<Keys> {
+fn keys(sorted: &[f64], heights: impl Fn(&[f64]) -> Heights) -> Option<Keys> {
     let positive = &sorted[sorted.partition_point(|&distance| distance <= 0.0)..];
     // The odd factor keeps round distances off the edges of the keys.
     let typical = positive.get(positive.len() / 2)? * std::f64::consts::FRAC_PI_4;
