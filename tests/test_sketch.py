@@ -11,6 +11,7 @@ import pytest
 import twosample as ts
 from distributed import Client, LocalCluster
 from problems import large as problems
+from problems import samples
 from simulation import rejections
 from test_estimates import true_mmd2
 
@@ -46,6 +47,14 @@ def test_the_statistic_estimates_the_mmd(sizes, rng):
     for row in ts.compare(x, y, rng=0).kernels[1:4]:
         bandwidth = row.kernel.bandwidth * np.r_[x, y].std()
         assert row.statistic == pytest.approx(true_mmd2(0.5, 1, bandwidth), rel=0.25)
+
+
+def test_a_change_in_dependence_alone_is_found(rng):
+    # The 45 correlations each move by 1.9 standard errors, which the kernels alone seldom see.
+    problem = samples.correlated(0.06, sizes=(2000, 2000))
+    assert rejections(problem, 40, method="sketch", n_resamples=399) >= 32
+    result = ts.compare(*samples.correlated(0.1, sizes=(12_000, 12_000))(rng), rng=0)
+    assert result.kernels[result.driver].kernel == ts.kernels.Opaque("Discriminant()")
 
 
 def test_every_row_counts():

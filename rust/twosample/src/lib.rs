@@ -25,6 +25,7 @@ mod linalg;
 mod marks;
 mod models;
 mod options;
+mod order;
 mod pool;
 mod report;
 mod result;

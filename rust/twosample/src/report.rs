@@ -174,6 +174,9 @@ impl Display for TestResult {
         match driver.kernel {
             Kernel::WorstColumn => write!(f, "  kernel     the column that differs most")?,
             Kernel::Radius => write!(f, "  kernel     the distance from the centre")?,
+            Kernel::Discriminant => {
+                write!(f, "  kernel     the smooth function that differs most")?
+            }
             _ => write!(f, "  kernel     {}{columns}", driver.kernel)?,
         }
         if self.kernels.len() > 1 {

@@ -1,6 +1,7 @@
 //! The top of one kernel's null distribution, in order.
 
 use crate::engine::Forms;
+use crate::order::{from_sort_key, sort_key};
 
 /// How much each resample counts: 1, or its probability up to a factor.
 #[derive(Clone, Copy)]
@@ -56,7 +57,7 @@ pub(super) fn top(
         let cut = first_beyond(&places, masses, within);
         return Top { places, cut };
     }
-    let mut keys: Vec<i64> = forms.values.iter().map(|&value| descending_key(value)).collect();
+    let mut keys: Vec<u64> = forms.values.iter().map(|&value| sort_key(-value)).collect();
     let longest_tail = |holds: &dyn Fn(f64) -> bool| {
         let steps = (0..=keys.len().ilog2()).rev().map(|power| 1 << power);
         steps.fold(0, |tail, step| {
@@ -72,7 +73,7 @@ pub(super) fn top(
     let (mut found, mut above) = ([f64::NEG_INFINITY; 2], &mut keys[..]);
     for which in if ranks[0] > ranks[1] { [0, 1] } else { [1, 0] } {
         if ranks[which] < above.len() {
-            found[which] = from_descending_key(*above.select_nth_unstable(ranks[which]).1);
+            found[which] = -from_sort_key(*above.select_nth_unstable(ranks[which]).1);
             above = &mut above[..=ranks[which]];
         }
     }
@@ -83,8 +84,7 @@ pub(super) fn top(
 fn places(forms: &Forms, masses: Masses, last: f64) -> Vec<Place> {
     let values = &forms.values;
     let near_top = values.iter().zip(0..).filter(|&(&value, _)| value >= last - forms.tolerance);
-    let mut sorted: Vec<(i64, usize)> =
-        near_top.map(|(&value, b)| (descending_key(value), b)).collect();
+    let mut sorted: Vec<(u64, usize)> = near_top.map(|(&value, b)| (sort_key(-value), b)).collect();
     sorted.sort_unstable_by_key(|&(key, _)| key);
     let (mut reached, mut tail) = (sorted.iter().peekable(), 0.0);
     let places = sorted.iter().take_while(|&&(_, b)| values[b] >= last).map(|&(_, resample)| {
@@ -95,20 +95,6 @@ fn places(forms: &Forms, masses: Masses, last: f64) -> Vec<Place> {
         Place { resample, value, tail }
     });
     places.collect()
-}
-
-/// An integer that sorts as the float does, largest first, and much faster.
-fn descending_key(value: f64) -> i64 {
-    flip((-value).to_bits() as i64)
-}
-
-fn from_descending_key(key: i64) -> f64 {
-    -f64::from_bits(flip(key) as u64)
-}
-
-/// Turns sign and magnitude into two's complement, and back.
-fn flip(bits: i64) -> i64 {
-    bits ^ ((bits >> 63) as u64 >> 1) as i64
 }
 
 /// The value at which the mass from the top down first fails to be `within`.

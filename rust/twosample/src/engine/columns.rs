@@ -78,7 +78,7 @@ pub(super) fn from_features(
     worst_column(
         columns.len(),
         resamples,
-        (columns.len() * marks.labels.rows() * resamples * 3) as f64,
+        (columns.len() * marks.labels.rows() * resamples) as f64,
         run,
         |column| {
             let forms = Dense::stored(columns[column].clone()).forms(

@@ -2,22 +2,22 @@
 //!
 //! With `K_ij = φ_i · φ_j`, the form is `‖Σ e_i φ_i‖² - Σ e_i² ‖φ_i‖²`.
 
+use std::array::from_fn;
 use std::ops::Range;
 
-use fearless_simd::{dispatch, f64x8, prelude::*};
+use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
-use ndarray::linalg::{general_mat_mul, general_mat_vec_mul};
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array1, Array2, aview_mut1};
 
-use super::real::squared_norms;
+use super::subset_sums::add_marked;
 use super::{Forms, Pooling};
 use crate::Result;
 use crate::marks::Marks;
-use crate::pool::LANES;
+use crate::pool::{LANES, Lanes};
 use crate::run::Run;
 
 /// Resamples in one task.
-const BATCH: usize = 512;
+const BATCH: usize = 1024;
 
 /// Writes the features of a row.
 type FeatureMap<'a> = Box<dyn Fn(usize, &mut [f64]) + Send + Sync + 'a>;
@@ -43,7 +43,7 @@ impl Dense<'_> {
     /// The rows of a matrix as features.
     pub fn stored(features: Array2<f64>) -> Self {
         let count = features.ncols();
-        let of_row = move |row, to: &mut [f64]| ndarray::aview_mut1(to).assign(&features.row(row));
+        let of_row = move |row, to: &mut [f64]| aview_mut1(to).assign(&features.row(row));
         Self { count, of_row: Box::new(of_row) }
     }
 
@@ -54,9 +54,10 @@ impl Dense<'_> {
         }
         features
     }
+
     pub(super) fn forms(&self, pooling: &Pooling, marks: &Marks, run: Run) -> Result<Forms> {
         let (rows, resamples) = (marks.labels.rows(), marks.labels.resamples());
-        let cycles = (rows * resamples) as f64 * (1.0 + self.count as f64 / 8.0);
+        let cycles = (rows * resamples * (self.count / LANES + 1)) as f64 / 3.0;
         let batches = run.map(resamples.div_ceil(BATCH), cycles, |task| {
             self.batch_forms(pooling, marks, batch(task, marks), run)
         })?;
@@ -71,46 +72,51 @@ impl Dense<'_> {
         resamples: Range<usize>,
         run: Run,
     ) -> Result<Forms> {
-        let mut sums = Array2::zeros((resamples.len(), self.count));
-        let mut diagonals = Array1::zeros(resamples.len());
-        let (mut plain_sum, mut norms) = (Array1::<f64>::zeros(self.count), Vec::new());
-        let mut signs = Array2::zeros((resamples.len(), 64));
-        for (word, top) in (0..marks.labels.rows()).step_by(64).enumerate() {
+        // After the features comes their squared norm, which takes the squared marks.
+        let (rows, strips) = (marks.labels.rows(), self.count / LANES + 1);
+        let marks_of = |strip: usize| {
+            marks.values.map(|mark| {
+                Lanes(from_fn(
+                    |lane| if strip * LANES + lane < self.count { mark } else { mark * mark },
+                ))
+            })
+        };
+        let mut sums = vec![vec![Lanes::default(); resamples.len()]; strips];
+        let (mut line, mut lines) =
+            (vec![Lanes::default(); strips], vec![[Lanes::default(); 64]; strips]);
+        let (mut plain_sum, mut norms) =
+            (Array1::<f64>::zeros(self.count), Array1::<f64>::zeros(rows));
+        for (word, top) in (0..rows).step_by(64).enumerate() {
             run.check()?;
-            let height = 64.min(marks.labels.rows() - top);
-            let mut features = self.of_rows(top..top + height);
-            features
-                .rows_mut()
-                .into_iter()
-                .zip(top..)
-                .for_each(|(mut line, row)| line *= pooling.weight(row));
-            let squares = squared_norms(&features);
+            let height = 64.min(rows - top);
+            for row in top..top + height {
+                let (features, rest) = bytemuck::cast_slice_mut(&mut line).split_at_mut(self.count);
+                (self.of_row)(row, features);
+                let mut features = aview_mut1(features);
+                features *= pooling.weight(row);
+                plain_sum += &features;
+                rest[0] = features.dot(&features);
+                norms[row] = rest[0].sqrt();
+                lines.iter_mut().zip(&line).for_each(|(strip, lanes)| strip[row - top] = *lanes);
+            }
             let labels = &marks.labels.word(word)[resamples.clone()];
-            let buffer = signs.as_slice_mut().expect("the array is contiguous");
-            dispatch!(run.level(), simd => unpack(simd, labels, marks.values, buffer));
-            general_mat_mul(1.0, &signs.slice(s![.., ..height]), &features, 1.0, &mut sums);
-            signs.mapv_inplace(|mark| mark * mark);
-            general_mat_vec_mul(1.0, &signs.slice(s![.., ..height]), &squares, 1.0, &mut diagonals);
-            plain_sum += &features.sum_axis(Axis(0));
-            norms.extend(squares.iter().map(|square| square.sqrt()));
+            for (strip, (lines, sums)) in lines.iter().zip(&mut sums).enumerate() {
+                dispatch!(run.level(), simd => add_marked(simd, &lines[..height], marks_of(strip), labels, sums));
+            }
         }
-        let constant =
-            plain_sum.dot(&plain_sum) - norms.iter().map(|norm| norm * norm).sum::<f64>();
-        let values = squared_norms(&sums) - diagonals + marks.offset * constant;
-        let (total, largest) = (norms.iter().sum::<f64>(), norms.into_iter().fold(0.0, f64::max));
-        Ok(Forms::exact(values.to_vec(), marks.tolerance(total * total, largest * largest)))
-    }
-}
-
-/// Writes the 64 marks of each word of labels.
-#[simd]
-fn unpack<S: Simd>(simd: S, labels: &[u64], values: [f64; 2], marks: &mut [f64]) {
-    let [low, high] = values.map(|value| f64x8::splat(simd, value));
-    for (word, marks) in labels.iter().zip(marks.chunks_exact_mut(64)) {
-        for (vector, marks) in marks.chunks_exact_mut(LANES).enumerate() {
-            let ones = fearless_simd::mask64x8::from_bitmask(simd, word >> (LANES * vector));
-            ones.select(high, low).store_slice(marks);
+        let mut values =
+            vec![marks.offset * (plain_sum.dot(&plain_sum) - norms.dot(&norms)); resamples.len()];
+        for (value, last) in values.iter_mut().zip(&mut sums[strips - 1]) {
+            *value -= std::mem::take(&mut last.0[self.count % LANES]);
         }
+        for sums in &sums {
+            values
+                .iter_mut()
+                .zip(sums)
+                .for_each(|(value, sum)| *value += sum.0.iter().map(|x| x * x).sum::<f64>());
+        }
+        let (total, largest) = (norms.sum(), norms.fold(0.0, |a: f64, &b| a.max(b)));
+        Ok(Forms::exact(values, marks.tolerance(total * total, largest * largest)))
     }
 }
 
@@ -160,17 +166,4 @@ fn add_cells<S: Simd>(
             }
         }
     }
-}
-
-/// `Σ e_i values_i` in each resample.
-pub(crate) fn signed_sums(values: &[f64], marks: &Marks) -> Vec<f64> {
-    let mut sums = vec![0.0; marks.labels.resamples()];
-    for (row, value) in values.iter().enumerate() {
-        let [low, high] = marks.values.map(|mark| mark * value);
-        let words = marks.labels.word(row / 64);
-        sums.iter_mut()
-            .zip(words)
-            .for_each(|(sum, word)| *sum += if word & 1 << (row % 64) == 0 { low } else { high });
-    }
-    sums
 }

@@ -20,13 +20,14 @@ mod units;
 
 pub(crate) use binned::{Binned, GRID_SIZE};
 pub(crate) use distances::Distances;
-pub(crate) use features::{Cells, Dense, signed_sums};
+pub(crate) use features::{Cells, Dense};
 pub(crate) use median::positive_median;
 pub(crate) use metric::Metric;
 pub(crate) use pairwise::{Pairwise, Tiles};
 pub(crate) use profile::Profile;
 pub(crate) use real::real_forms;
 pub(crate) use sources::{Fluctuations, Sources};
+pub(crate) use subset_sums::marked_sums;
 pub(crate) use tile::{Block, Tile, TileSource};
 pub(crate) use units::Pooling;
 

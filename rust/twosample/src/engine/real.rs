@@ -65,7 +65,7 @@ fn dense_forms(
     Ok(squared_norms(&sums) - diagonals)
 }
 
-pub(super) fn squared_norms(rows: &Array2<f64>) -> Array1<f64> {
+fn squared_norms(rows: &Array2<f64>) -> Array1<f64> {
     rows.map_axis(Axis(1), |row| row.dot(&row))
 }
 

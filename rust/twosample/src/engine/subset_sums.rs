@@ -8,16 +8,103 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use fearless_simd::{f32x16, f64x8, prelude::*};
+use fearless_simd::{Level, dispatch, f32x16, f64x8, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::Tile;
-use crate::marks::Marks;
+use crate::marks::{Labels, Marks};
 use crate::pool::{LANES, Lanes};
 
 /// Rows to a table. The tables for one word of labels then fit a 32 kB cache.
 const GROUP: usize = 5;
 const TABLES: usize = 64usize.div_ceil(GROUP);
+
+/// The marked sums of 64 rows of vectors, for any word of labels.
+pub(super) struct Tables<V>([[V; 1 << GROUP]; TABLES]);
+
+impl<V> Tables<V> {
+    #[inline(always)]
+    pub fn new<S: Simd>(simd: S) -> Self
+    where
+        V: Strip<S>,
+    {
+        Self([[V::splat(simd, V::element(0.0)); 1 << GROUP]; TABLES])
+    }
+
+    /// Tabulates `entries(row)` times `low` where the row's label is 0, and `high` where it is 1.
+    #[inline(always)]
+    pub fn fill<S: Simd>(
+        &mut self,
+        simd: S,
+        [low, high]: [V; 2],
+        mut entries: impl FnMut(usize) -> V,
+    ) where
+        V: Strip<S>,
+    {
+        for (group, table) in self.0.iter_mut().enumerate() {
+            table[0] = V::splat(simd, V::element(0.0));
+            for bit in 0..GROUP.min(64 - group * GROUP) {
+                let entries = entries(group * GROUP + bit);
+                for subset in 0..1 << bit {
+                    table[subset + (1 << bit)] = entries.mul_add(high, table[subset]);
+                    table[subset] = entries.mul_add(low, table[subset]);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn sum<S: Simd>(&self, labels: u64) -> V
+    where
+        V: Strip<S>,
+    {
+        let pick = |group: usize| (labels >> (GROUP * group)) as usize % (1 << GROUP);
+        let mut sums = [self.0[0][pick(0)], self.0[1][pick(1)]];
+        for group in 2..TABLES {
+            sums[group % 2] += self.0[group][pick(group)];
+        }
+        sums[0] + sums[1]
+    }
+}
+
+/// Adds to each resample's sum up to 64 `rows`, each times the mark of its label. Each lane may have
+/// its own two marks.
+#[simd]
+pub(super) fn add_marked<S: Simd>(
+    simd: S,
+    rows: &[Lanes],
+    marks: [Lanes; 2],
+    labels: &[u64],
+    sums: &mut [Lanes],
+) {
+    let mut tables = Tables::<f64x8<S>>::new(simd);
+    tables.fill(
+        simd,
+        [f64x8::load_array(simd, marks[0].0), f64x8::load_array(simd, marks[1].0)],
+        #[inline(always)]
+        |row| f64x8::load_array(simd, rows.get(row).copied().unwrap_or_default().0),
+    );
+    for (sum, &labels) in sums.iter_mut().zip(labels) {
+        sum.0 = (f64x8::load_array(simd, sum.0) + tables.sum::<S>(labels)).to_array();
+    }
+}
+
+/// `Σ e_i rows_i` in each of some resamples, for marks `e` that take these two values.
+pub(crate) fn marked_sums(
+    rows: &[Lanes],
+    values: [f64; 2],
+    labels: &Labels,
+    resamples: Range<usize>,
+    level: Level,
+) -> Vec<Lanes> {
+    let (marks, mut sums) =
+        (values.map(|value| Lanes([value; LANES])), vec![Lanes::default(); resamples.len()]);
+    for (word, rows) in rows.chunks(64).enumerate() {
+        let labels = &labels.word(word)[resamples.clone()];
+        dispatch!(level, simd => add_marked(simd, rows, marks, labels, &mut sums));
+    }
+    sums
+}
 
 /// A cache line of floats: the precision in which a tile is summed.
 pub(super) trait Strip<S: Simd>: SimdFloat<S> + SimdSplit<S> {
@@ -98,7 +185,7 @@ impl Sweep<'_> {
         let [low, high] = self.marks.values.map(|value| splat(value / self.marks.largest()));
         let (zero, scale) = (splat(0.0), self.unit.recip());
         let (mut squares, mut largest) = (zero, zero);
-        let mut tables = [[zero; 1 << GROUP]; TABLES];
+        let mut tables = Tables::<V>::new(simd);
         partial.clear();
         partial.resize(totals.len(), Half::default());
 
@@ -106,35 +193,30 @@ impl Sweep<'_> {
             let row_labels = &labels.word((block.rows.start + top) / 64)[self.resamples.clone()];
             let first = if block.triangular { top } else { 0 };
             for left in (first..block.columns.len()).step_by(V::LEN) {
-                for (group, table) in tables.iter_mut().enumerate() {
-                    table[0] = zero;
-                    for bit in 0..GROUP.min(64 - group * GROUP) {
-                        let line = top + group * GROUP + bit;
+                tables.fill(
+                    simd,
+                    [low, high],
+                    #[inline(always)]
+                    |row| {
                         let entries = V::round_from(
                             #[inline(always)]
-                            |k| (self.load(simd, line, left / LANES + k) - self.centre) * scale,
+                            |k| {
+                                (self.load(simd, top + row, left / LANES + k) - self.centre) * scale
+                            },
                         );
                         squares = entries.mul_add(entries, squares);
                         largest = largest.max(entries.abs());
-                        for subset in 0..1 << bit {
-                            table[subset + (1 << bit)] = entries.mul_add(high, table[subset]);
-                            table[subset] = entries.mul_add(low, table[subset]);
-                        }
-                    }
-                }
+                        entries
+                    },
+                );
                 let column_labels =
                     &labels.word((block.columns.start + left) / 64)[self.resamples.clone()];
                 for ((&rows, &columns), sum) in
                     row_labels.iter().zip(column_labels).zip(&mut *partial)
                 {
-                    let pick = |group: usize| (rows >> (GROUP * group)) as usize % (1 << GROUP);
-                    let mut sums = [tables[0][pick(0)], tables[1][pick(1)]];
-                    for group in 2..TABLES {
-                        sums[group % 2] += tables[group][pick(group)];
-                    }
                     let marks =
                         V::Mask::from_bitmask(simd, columns >> (left % 64)).select(high, low);
-                    let (front, back) = ((sums[0] + sums[1]) * marks).split();
+                    let (front, back) = (tables.sum::<S>(rows) * marks).split();
                     *sum = V::store_half(V::load_half(simd, sum) + (front + back));
                 }
             }

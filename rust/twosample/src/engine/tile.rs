@@ -19,6 +19,10 @@ pub(crate) struct Block {
 }
 
 impl Block {
+    /// A block of which every entry is wanted.
+    pub fn between(rows: Range<usize>, columns: Range<usize>) -> Self {
+        Self { rows, columns, triangular: false }
+    }
     /// The rows that tile number `tile` spans, out of `len`.
     pub fn span(tile: usize, len: usize) -> Range<usize> {
         tile * TILE..len.min((tile + 1) * TILE)

@@ -20,41 +20,49 @@ pub(crate) fn default_members(
     run: Run,
 ) -> Result<Vec<Member<'static>>> {
     let Encoded { standardised, ranks, partitions, .. } = encoded;
-    // Rounding to float32 keeps a tie a tie when the columns change their units.
-    let radii = encoding::partition(
-        standardised.squared_norms().iter().map(|&norm| f64::from(norm as f32)).collect(),
-    );
+    let radii = encoding::partition(standardised.radii());
     let grids = [
         (Kernel::Gaussian(Bandwidth::Grid), Scaling::Standardised, Arc::new(standardised)),
         (Kernel::Laplace(Bandwidth::Grid), Scaling::Ranks, Arc::new(ranks)),
     ];
     let grids = run.map(grids.len(), 1e6, |index| {
         let (kernel, scaling, points) = grids[index].clone();
-        Space { points, scaling, ..*space }.members(&Request(vec![(kernel, GRID_SIZE as f64)]), run)
+        Space { points, scaling, ..*space }.members(&Request(vec![(kernel, 1.0)]), run)
     })?;
-    let mut members: Vec<_> = grids.into_iter().flatten().collect();
-    // In many columns, shifts are the commonest change, and the widest kernels see them best.
-    let emphasis = if partitions.len() > 2 { 2.5 } else { 1.0 };
-    members
-        .iter_mut()
-        .skip(GRID_SIZE - 1)
-        .step_by(GRID_SIZE)
-        .for_each(|widest| widest.weight *= emphasis);
-    let by_column = |kernel, weight, partitions: Vec<Partition>| {
-        let evaluator = match &space.pooling.units {
-            None => Evaluator::Columns(partitions),
-            Some(units) => Evaluator::ColumnFeatures(
-                partitions
-                    .iter()
-                    .map(|cells| cells.features_by_unit(units, units[units.len() - 1] + 1))
-                    .collect(),
-            ),
-        };
-        Member { kernel, scaling: Scaling::Ranks, weight, evaluator }
+    let by_column = |partitions: Vec<Partition>| match &space.pooling.units {
+        None => Evaluator::Columns(partitions),
+        Some(units) => Evaluator::ColumnFeatures(
+            partitions
+                .iter()
+                .map(|cells| cells.features_by_unit(units, units[units.len() - 1] + 1))
+                .collect(),
+        ),
     };
-    members.push(by_column(Kernel::Radius, 1.0, vec![radii]));
-    members.push(by_column(Kernel::WorstColumn, emphasis, partitions));
+    Ok(weighted_family(grids, partitions.len(), [vec![radii], partitions].map(by_column)))
+}
+
+/// The family, from lists of kernels that each end in their widest, and the tests of the radius and
+/// of the `columns`. The weights that the members come with are replaced.
+pub(crate) fn weighted_family(
+    lists: Vec<Vec<Member<'static>>>,
+    columns: usize,
+    [radius, worst]: [Evaluator<'static>; 2],
+) -> Vec<Member<'static>> {
+    // In many columns, shifts are the commonest change, and the widest kernels see them best.
+    let emphasis = if columns > 2 { 2.5 } else { 1.0 };
+    let mut members = Vec::new();
+    for list in lists {
+        let weights = std::iter::repeat_n(1.0, list.len() - 1).chain([emphasis]);
+        members.extend(
+            list.into_iter().zip(weights).map(|(member, weight)| Member { weight, ..member }),
+        );
+    }
+    for (kernel, weight, evaluator) in
+        [(Kernel::Radius, 1.0, radius), (Kernel::WorstColumn, emphasis, worst)]
+    {
+        members.push(Member { kernel, scaling: Scaling::Ranks, weight, evaluator });
+    }
     let total: f64 = members.iter().map(|member| member.weight).sum();
     members.iter_mut().for_each(|member| member.weight /= total);
-    Ok(members)
+    members
 }

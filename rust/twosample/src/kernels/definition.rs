@@ -122,6 +122,8 @@ pub enum Kernel {
     WorstColumn,
     /// Stands in results for the default family's test of how far rows lie from the centre.
     Radius,
+    /// Stands in results for the sketch's test of a Gaussian kernel's features, each over its noise.
+    Discriminant,
 }
 
 type Function = dyn Fn(ArrayView2<f64>, ArrayView2<f64>) -> std::result::Result<Array2<f64>, CallbackError>

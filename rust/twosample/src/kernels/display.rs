@@ -41,6 +41,7 @@ impl Display for Kernel {
             Self::Custom(custom) => f.write_str(custom.name()),
             Self::WorstColumn => f.write_str("WorstColumn()"),
             Self::Radius => f.write_str("Radius()"),
+            Self::Discriminant => f.write_str("Discriminant()"),
             Self::Precomputed => f.write_str("Precomputed()"),
         }
     }

@@ -77,7 +77,6 @@ impl Request {
 pub(crate) struct Space<'a> {
     pub points: Arc<Points>,
     pub scaling: Scaling,
-
     /// Whether adding `f(x) + f(y)` to a kernel leaves the statistic as it is, as for the MMD.
     pub shift_free: bool,
     pub pooling: &'a Pooling,
@@ -91,15 +90,11 @@ impl<'a> Space<'a> {
     }
 
     /// The same rows with `transform` applied to each column.
-    pub fn scaled<T>(
-        &self,
-        scaling: Scaling,
-        transform: fn(&mut [f64]) -> T,
-        run: Run,
-    ) -> Result<Self> {
-        let points = scaling::transformed(&self.points, run, |_, values| drop(transform(values)))?;
+    pub fn scaled(&self, scaling: Scaling, transform: fn(&mut [f64]), run: Run) -> Result<Self> {
+        let points = scaling::transformed(&self.points, run, |_, values| transform(values))?;
         Ok(Self { points: Arc::new(points), scaling, ..*self })
     }
+
     /// The same rows, for a test with these marks.
     pub fn under(self, marks: &Marks) -> Self {
         // Below some rows, setting up the bins takes longer than they save.

@@ -68,7 +68,7 @@ impl Formulas {
                 let source = Callback::new(custom, &self.rows, &self.columns);
                 return Ok(Pairwise { source: Arc::new(source), profile: Profile::IDENTITY });
             }
-            Kernel::Precomputed | Kernel::WorstColumn | Kernel::Radius => {
+            Kernel::Precomputed | Kernel::WorstColumn | Kernel::Radius | Kernel::Discriminant => {
                 return Err(Error::InvalidOption(format!(
                     "{kernel} only names a kernel in results"
                 )));

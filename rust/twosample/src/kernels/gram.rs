@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2};
 use super::{Formulas, Space};
 use crate::engine::{Block, Pooling, Tiles};
 use crate::error::ensure;
-use crate::pool::{TILE, pool};
+use crate::pool::{Points, TILE, pool};
 use crate::run::Run;
 use crate::{Bandwidth, Kernel, Options, Result, limits};
 
@@ -61,23 +61,32 @@ pub fn gram(
         let pooling = Pooling::default();
         let space = Space::raw(points, &pooling);
         let kernel = space.resolve(kernel, &mut pooled, run.part(0.0))?;
-        let pairwise = Formulas::new(&rows, &columns).pairwise(&kernel, run)?;
-
-        let mut matrix = vec![0.0; height * width];
-        let cycles = (pairwise.source.cycles() + 8.0) * matrix.len() as f64;
-        run.for_chunks(&mut matrix, TILE * width.max(1), cycles, |band, entries| {
-            let mut tiles = Tiles::new();
-            for across in 0..width.div_ceil(TILE) {
-                let (rows, columns) = (Block::span(band, height), Block::span(across, width));
-                let block = Block { rows, columns: columns.clone(), triangular: false };
-                tiles.visit(&[&pairwise], &block, run, |_, tile| {
-                    for (line, entries) in entries.chunks_exact_mut(width).enumerate() {
-                        entries[columns.clone()].copy_from_slice(tile.line(line));
-                    }
-                })?;
-            }
-            super::check_finite(&kernel, entries)
-        })?;
-        Ok(Array2::from_shape_vec((height, width), matrix).expect("the length is the product"))
+        evaluate(&kernel, &rows, &columns, run)
     })
+}
+
+/// The whole matrix of a kernel whose bandwidth and domain are resolved.
+pub(crate) fn evaluate(
+    kernel: &Kernel,
+    rows: &Arc<Points>,
+    columns: &Arc<Points>,
+    run: Run,
+) -> Result<Array2<f64>> {
+    let (pairwise, height, width) =
+        (Formulas::new(rows, columns).pairwise(kernel, run)?, rows.len(), columns.len());
+    let mut matrix = vec![0.0; height * width];
+    let cycles = (pairwise.source.cycles() + 8.0) * matrix.len() as f64;
+    run.for_chunks(&mut matrix, TILE * width.max(1), cycles, |band, entries| {
+        let mut tiles = Tiles::new();
+        for across in 0..width.div_ceil(TILE) {
+            let block = Block::between(Block::span(band, height), Block::span(across, width));
+            tiles.visit(&[&pairwise], &block, run, |_, tile| {
+                for (line, entries) in entries.chunks_exact_mut(width).enumerate() {
+                    entries[block.columns.clone()].copy_from_slice(tile.line(line));
+                }
+            })?;
+        }
+        super::check_finite(kernel, entries)
+    })?;
+    Ok(Array2::from_shape_vec((height, width), matrix).expect("the length is the product"))
 }

@@ -13,6 +13,7 @@ use crate::{Kernel, Result};
 
 pub(crate) struct Grid {
     /// From the narrowest to the widest.
+    pub bandwidths: [f64; GRID_SIZE],
     pub kernels: Vec<Kernel>,
     sample: Tile,
     sorted: Vec<f64>,
@@ -47,9 +48,9 @@ impl Grid {
         };
         let (low, high) = (quantile(0.01) / narrowing, 1.25 * quantile(0.95));
         let step = (high.ln() - low.ln()).max(4f64.ln()) / (GRID_SIZE - 1) as f64;
-        let kernels =
-            (0..GRID_SIZE).rev().map(|k| bandwidth::with(kernel, high * (-step * k as f64).exp()));
-        Ok(Self { kernels: kernels.collect::<Result<_>>()?, sample, sorted, ruler })
+        let bandwidths = std::array::from_fn(|k| high * (-step * (GRID_SIZE - 1 - k) as f64).exp());
+        let kernels = bandwidths.iter().map(|&length| bandwidth::with(kernel, length));
+        Ok(Self { bandwidths, kernels: kernels.collect::<Result<_>>()?, sample, sorted, ruler })
     }
 
     /// The grid on binned distances, if its `pairwise` forms allow that.
@@ -73,11 +74,10 @@ pub(crate) fn representatives(points: &Points, run: Run) -> Vec<usize> {
         return (0..points.len()).collect();
     }
     let mut rng = run.branch(usize::from(u16::MAX)).rng(0);
-    // Rounding to float32 keeps a tie a tie when the columns change their units.
     let key = |(norm, row): (f64, usize)| {
         (u64::from((norm as f32).to_bits()) << 32 | u64::from(rng.next_u32()), row)
     };
-    let mut order: Vec<_> = points.squared_norms().into_iter().zip(0..).map(key).collect();
+    let mut order: Vec<_> = points.radii().into_iter().zip(0..).map(key).collect();
     order.sort_unstable_by_key(|&(key, _)| key);
     (0..TILE).map(|k| order[(2 * k + 1) * order.len() / (2 * TILE)].1).collect()
 }

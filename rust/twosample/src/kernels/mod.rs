@@ -13,12 +13,14 @@ mod low_rank;
 mod projection;
 
 pub(crate) use custom::Submatrix;
-pub(crate) use defaults::{DEFAULT_KERNELS, default_members};
+pub(crate) use defaults::{DEFAULT_KERNELS, default_members, weighted_family};
 pub(crate) use definition::check_box;
 pub use definition::{Bandwidth, CustomKernel, Density, Domain, Kernel};
 pub(crate) use family::{Member, Request, Space, check_pairwise_rows};
 pub(crate) use formula::Formulas;
+pub(crate) use gram::evaluate;
 pub use gram::gram;
+pub(crate) use grid::Grid;
 pub(crate) use low_rank::gaussian_features;
 
 use crate::Result;

@@ -8,6 +8,7 @@ use crate::Result;
 use crate::engine::{self, Evaluator, Forms, Precision};
 use crate::kernels::Member;
 use crate::marks::{Layout, Marks, Plan, permutation, relabel};
+use crate::pool::{LANES, Lanes};
 use crate::run::Run;
 
 /// The table under random signs, and those signs. `permuted` is the table under permutation, whose
@@ -48,7 +49,12 @@ pub(super) fn flipped(
     )?;
 
     // The kernel is centred as `K_gh - o_g - o_h`, for offsets `o` from its margins.
-    let sum = |values: &[f64]| engine::signed_sums(values, &signs);
+    let sum = |values: &[f64]| -> Vec<f64> {
+        let rows: Vec<_> = values.iter().map(|&value| Lanes([value; LANES])).collect();
+        let sums =
+            engine::marked_sums(&rows, signs.values, &signs.labels, 0..plan.resamples, run.level());
+        sums.into_iter().map(|sum| sum.0[0]).collect()
+    };
     let plain = sum(&marks);
     for ((forms, permuted), _) in
         table.iter_mut().zip(permuted).zip(&rescaled).filter(|(_, own)| own.is_none())

@@ -3,12 +3,12 @@
 //! NaN is a missing value. Among numbers it takes the column's mean, and an extra column marks it.
 //! Among categories it is one more category.
 
-use super::{ColumnMap, Partition, Points, Schema, scaling};
+use super::maps::missing_marks;
+use super::scaling::{self, Affine};
+use super::{ColumnMap, Partition, Points, Schema};
 use crate::Result;
+use crate::order::sort_key;
 use crate::run::Run;
-
-/// The gap between the codes of categories, which is beyond any cap.
-pub(super) const CODE_STEP: f64 = 8.0;
 
 /// Pooled rows, encoded for each part of the default family.
 pub(crate) struct Encoded {
@@ -74,12 +74,6 @@ struct Sorted<'a> {
     shares: &'a [f64],
 }
 
-/// An integer that sorts as the value does, with both zeros equal and every NaN last.
-pub(crate) fn sort_key(value: f64) -> u64 {
-    let bits = (value + 0.0).to_bits();
-    if value.is_nan() { u64::MAX } else { bits ^ ((bits as i64 >> 63) as u64 | 1 << 63) }
-}
-
 impl<'a> Sorted<'a> {
     fn new(values: Vec<f64>, shares: &'a [f64]) -> Self {
         let mut order: Vec<_> = values.iter().map(|&value| sort_key(value)).zip(0..).collect();
@@ -117,19 +111,12 @@ impl<'a> Sorted<'a> {
             .fold(0.0, |a, b| b.abs().max(a))
             .min(1.0);
 
-        let mut coordinates = Vec::new();
-        let mut push = |mut values: Vec<f64>, ranks| {
-            let affine = scaling::standardise(&mut values);
-            coordinates.push([values, ranks]);
-            affine
-        };
-        let marks =
-            || self.values.iter().map(|value| if value.is_nan() { 0.5 } else { 0.0 }).collect();
-        let missing = (!present.is_empty() && !missing.is_empty()).then(|| push(marks(), marks()));
+        let missing = (!present.is_empty() && !missing.is_empty())
+            .then(|| Affine::fit(&missing_marks(&self.values)));
         let map =
-            ColumnMap::Numbers { missing, value: (ordered > 1).then(|| push(self.values, ranks)) };
+            ColumnMap::Numbers { missing, value: (ordered > 1).then(|| Affine::fit(&self.values)) };
         Column {
-            coordinates,
+            coordinates: map.apply(&self.values, ranks),
             map,
             partition: Partition {
                 rows: self.order.iter().map(|&(_, row)| row).collect(),
@@ -150,23 +137,18 @@ impl<'a> Sorted<'a> {
             .chain([&singles[..]])
             .filter(|cell| !cell.is_empty())
             .collect();
-        let mut codes = vec![0.0; self.values.len()];
-        for (cell, code) in cells.iter().zip(0..) {
-            cell.iter().for_each(|&(_, row)| codes[row as usize] = CODE_STEP * f64::from(code));
-        }
         // Two categories are then as far apart as the two values of a standardised 0/1 column.
         let differing = 1.0
             - cells
                 .iter()
-                .map(|cell| (cell.len() as f64 / codes.len() as f64).powi(2))
+                .map(|cell| (cell.len() as f64 / self.values.len() as f64).powi(2))
                 .sum::<f64>();
         let caps = [(2.0 / differing).sqrt().min(scaling::WIDEST), 0.5];
+        let keys = runs().filter(|run| run.len() > 1).map(|run| run[0].0).collect();
+        let map = ColumnMap::Categories { keys, caps: (cells.len() > 1).then_some(caps) };
         Column {
-            coordinates: Vec::from_iter((cells.len() > 1).then(|| [codes.clone(), codes])),
-            map: ColumnMap::Categories {
-                keys: runs().filter(|run| run.len() > 1).map(|run| run[0].0).collect(),
-                caps: (cells.len() > 1).then_some(caps),
-            },
+            coordinates: map.apply(&self.values, Vec::new()),
+            map,
             partition: Partition {
                 rows: cells.iter().flat_map(|cell| cell.iter().map(|&(_, row)| row)).collect(),
                 sizes: cells.iter().map(|cell| cell.len()).collect(),

@@ -1,12 +1,15 @@
-//! An encoding that was fitted on some rows, applied to others.
+//! How a column's values become coordinates, on the rows that were fitted or on any others.
 
 use ndarray::ArrayView2;
 
 use super::Points;
-use super::encoding::{CODE_STEP, sort_key};
 use super::scaling::Affine;
 use crate::Result;
+use crate::order::sort_key;
 use crate::run::Run;
+
+/// The gap between the codes of categories, which is beyond any cap.
+const CODE_STEP: f64 = 8.0;
 
 /// How one column was encoded.
 #[derive(Clone)]
@@ -26,21 +29,29 @@ pub(crate) enum ColumnMap {
 }
 
 impl ColumnMap {
-    /// Calls `coordinate` with each of the column's coordinates: standardised, and as ranks, for
-    /// which a number's `rank` must be given.
-    #[inline]
-    pub fn apply(&self, value: f64, rank: f64, mut coordinate: impl FnMut([f64; 2])) {
+    /// Each coordinate that these values of the column become: standardised, and as ranks. Those of
+    /// numbers must be given, if they are wanted.
+    pub fn apply(&self, values: &[f64], ranks: Vec<f64>) -> Vec<[Vec<f64>; 2]> {
+        let through = |affine: Affine, values: &[f64]| {
+            values.iter().map(|&value| affine.apply(value)).collect()
+        };
         match self {
-            Self::Numbers { missing, value: affine } => {
-                let mark = if value.is_nan() { 0.5 } else { 0.0 };
-                missing.iter().for_each(|affine| coordinate([affine.apply(mark), mark]));
-                affine.iter().for_each(|affine| coordinate([affine.apply(value), rank]));
+            Self::Numbers { missing, value } => {
+                let marks = missing.map(|affine| {
+                    let marks = missing_marks(values);
+                    [through(affine, &marks), marks]
+                });
+                marks
+                    .into_iter()
+                    .chain(value.map(|affine| [through(affine, values), ranks]))
+                    .collect()
             }
             Self::Categories { keys, caps } => {
-                let code = || {
+                let code = |&value: &f64| {
                     CODE_STEP * keys.binary_search(&sort_key(value)).unwrap_or(keys.len()) as f64
                 };
-                caps.iter().for_each(|_| coordinate([code(); 2]));
+                let codes: Vec<f64> = values.iter().map(code).collect();
+                Vec::from_iter(caps.map(|_| [codes.clone(), codes]))
             }
         }
     }
@@ -56,6 +67,10 @@ impl ColumnMap {
     }
 }
 
+pub(super) fn missing_marks(values: &[f64]) -> Vec<f64> {
+    values.iter().map(|value| if value.is_nan() { 0.5 } else { 0.0 }).collect()
+}
+
 /// Further rows, standardised as the `fitted` ones were.
 pub(crate) fn standardised(
     maps: &[ColumnMap],
@@ -63,11 +78,8 @@ pub(crate) fn standardised(
     rows: ArrayView2<f64>,
     run: Run,
 ) -> Result<Points> {
-    let mut values = Vec::new();
-    for row in rows.rows() {
-        maps.iter()
-            .zip(row)
-            .for_each(|(map, &value)| map.apply(value, 0.0, |[x, _]| values.push(x)));
-    }
-    fitted.alike(rows.nrows(), &values, run)
+    let columns = maps.iter().zip(rows.columns());
+    let coordinates: Vec<_> =
+        columns.flat_map(|(map, column)| map.apply(&column.to_vec(), Vec::new())).collect();
+    fitted.alike(rows.nrows(), coordinates.iter().map(|[values, _]| &values[..]), run)
 }

@@ -82,12 +82,17 @@ impl Points {
         })
     }
 
-    /// Other points with these columns and caps, from their coordinates row by row, if any.
-    pub fn alike(&self, len: usize, values: &[f64], run: Run) -> Result<Self> {
-        let coordinate = |row: usize, column: usize| {
-            values.get(row * self.columns + column).copied().unwrap_or(0.0)
-        };
-        Ok(Self { caps: self.caps.clone(), ..Self::from_fn(len, self.columns, run, coordinate)? })
+    /// Other points with these caps.
+    pub fn alike<'c>(
+        &self,
+        len: usize,
+        columns: impl Iterator<Item = &'c [f64]>,
+        run: Run,
+    ) -> Result<Self> {
+        Ok(Self {
+            caps: self.caps.clone(),
+            ..Self::from_columns(len, &Vec::from_iter(columns), run)?
+        })
     }
 
     pub fn capped(self, caps: Vec<f64>) -> Self {
@@ -146,6 +151,11 @@ impl Points {
         (0..self.len)
             .map(|row| numbers().map(|column| self.get(row, column).powi(2)).sum())
             .collect()
+    }
+
+    /// The squared norms in float32, which keeps a tie a tie when the columns change their units.
+    pub fn radii(&self) -> Vec<f64> {
+        self.squared_norms().into_iter().map(|norm| f64::from(norm as f32)).collect()
     }
 
     /// If true, every value is finite. If false, one is not, or is merely huge.

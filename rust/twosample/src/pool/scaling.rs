@@ -26,6 +26,30 @@ pub(crate) struct Affine {
 }
 
 impl Affine {
+    /// The map to mean 0 and variance 1. A constant column, and any NaN, becomes 0.
+    pub fn fit(values: &[f64]) -> Self {
+        let (low, high) = range(values);
+        let shrink = if (high - low).is_finite() { 1.0 } else { 0.5 };
+        let width = if high > low { high * shrink - low * shrink } else { 1.0 };
+        let mut affine = Self { shrink, low: low * shrink, width, mean: 0.0, scale: 0.0 };
+        let shares: ndarray::Array1<f64> = values
+            .iter()
+            .filter(|value| !value.is_nan())
+            .map(|&value| affine.share(value))
+            .collect();
+        affine.mean = shares.mean().unwrap_or(0.0);
+        let spread = (&shares - affine.mean).pow2().mean().unwrap_or(0.0).sqrt();
+        // A rare value in a column that is otherwise constant would dwarf all the other columns.
+        let mostly_constant = [0.0, 1.0]
+            .iter()
+            .any(|end| 2 * shares.iter().filter(|&share| share == end).count() > shares.len());
+        if spread > 0.0 {
+            affine.scale =
+                if mostly_constant { spread.recip().min(WIDEST) } else { spread.recip() };
+        }
+        affine
+    }
+
     #[inline]
     fn share(self, value: f64) -> f64 {
         (value * self.shrink - self.low) / self.width
@@ -41,28 +65,13 @@ impl Affine {
     }
 }
 
-/// Rescales to mean 0 and variance 1. A constant column, and any NaN, becomes 0.
-pub(crate) fn standardise(values: &mut [f64]) -> Affine {
-    let (low, high) = range(values);
-    let shrink = if (high - low).is_finite() { 1.0 } else { 0.5 };
-    let width = if high > low { high * shrink - low * shrink } else { 1.0 };
-    let mut affine = Affine { shrink, low: low * shrink, width, mean: 0.0, scale: 0.0 };
-    let shares: ndarray::Array1<f64> =
-        values.iter().filter(|value| !value.is_nan()).map(|&value| affine.share(value)).collect();
-    affine.mean = shares.mean().unwrap_or(0.0);
-    let spread = (&shares - affine.mean).pow2().mean().unwrap_or(0.0).sqrt();
-    // A rare value in a column that is otherwise constant would dwarf all the other columns.
-    let mostly_constant = [0.0, 1.0]
-        .iter()
-        .any(|end| 2 * shares.iter().filter(|&share| share == end).count() > shares.len());
-    if spread > 0.0 {
-        affine.scale = if mostly_constant { spread.recip().min(WIDEST) } else { spread.recip() };
-    }
+pub(crate) fn standardise(values: &mut [f64]) {
+    let affine = Affine::fit(values);
     values.iter_mut().for_each(|value| *value = affine.apply(*value));
-    affine
 }
 
-/// Subtracts the mean of the values that are not NaN, and halves them so that none overflows. Equal values become exactly 0.
+/// Subtracts the mean of the values that are not NaN, and halves them so that none overflows.
+/// Equal values become exactly 0.
 pub(crate) fn subtract_mean(values: &mut [f64]) {
     let (low, _) = range(values);
     let present = || values.iter().filter(|value| !value.is_nan());

@@ -13,15 +13,15 @@ mod tests;
 use std::sync::Arc;
 
 use bins::{Bins, LEVELS};
-use fearless_simd::{dispatch, f64x8, prelude::*};
+use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use pairs::{SIDE, Square};
 
 use super::bits::{self, Field, Pack};
-use super::{Forms, Profile, Tile, TileSource};
+use super::{Forms, Profile, Tile, TileSource, marked_sums};
 use crate::Result;
-use crate::marks::{Labels, Marks};
-
+use crate::marks::Marks;
+use crate::pool::Lanes;
 use crate::run::Run;
 
 /// The number of bandwidths in a grid.
@@ -42,7 +42,7 @@ struct Totals {
     /// The pairs in each bin.
     sizes: Vec<u64>,
     /// Each kernel's sum along each row, if the two marks differ in size.
-    margins: Vec<[f64; GRID_SIZE]>,
+    margins: Vec<Lanes>,
 }
 
 /// One batch of resamples: a counter for each bin, and in the end each kernel's sums.
@@ -94,7 +94,7 @@ impl Binned {
         let mut tallies = vec![Tally::<S>::Counting(Vec::new()); batches.len()];
         let mut totals = Totals {
             sizes: vec![0; self.bins.levels.len()],
-            margins: vec![[0.0; GRID_SIZE]; if low == -high { 0 } else { rows }],
+            margins: vec![Lanes::default(); if low == -high { 0 } else { rows }],
         };
         for first in (0..squares).step_by(ROUND) {
             let count = ROUND.min(squares - first);
@@ -135,15 +135,15 @@ impl Binned {
                 };
                 let batch = batches.start + index;
                 counters.resize(totals.sizes.len() * planes, S::u64s::splat(simd, 0));
-                sorted
-                    .iter()
-                    .for_each(|square| square.count_splits(labels, batch, &totals.sizes, counters));
+                sorted.iter().for_each(|square| {
+                    square.count_splits(simd, labels, batch, &totals.sizes, counters)
+                });
                 if let Some(packs) = &packs {
                     let own = batch * bits::batch::<S>()
                         ..resamples.end.min((batch + 1) * bits::batch::<S>());
                     let (split, touching) = (
                         weigh(simd, counters, packs, &levels),
-                        sum_margins(simd, &totals.margins, labels, own),
+                        marked_sums(&totals.margins, [0.0, 1.0], labels, own, run.level()),
                     );
                     tally[0] = Tally::Summed(combine(simd, &split, &touching, [low, high]));
                 }
@@ -176,14 +176,14 @@ impl Binned {
 fn combine<S: Simd>(
     _: S,
     split: &[[S::f64s; GRID_SIZE]],
-    touching: &[f64x8<S>],
+    touching: &[Lanes],
     [low, high]: [f64; 2],
 ) -> [Vec<f64>; GRID_SIZE] {
     let mut sums = [(); GRID_SIZE].map(|()| vec![0.0; touching.len()]);
     for (m, sums) in sums.iter_mut().enumerate() {
         for (resample, (sum, touching)) in sums.iter_mut().zip(touching).enumerate() {
             let split = split[resample / S::f64s::LEN][m][resample % S::f64s::LEN];
-            *sum = (high * high - low * low) / 2.0 * (touching[m] - split)
+            *sum = (high * high - low * low) / 2.0 * (touching.0[m] - split)
                 + (high - low) * low * split;
         }
     }
@@ -198,7 +198,7 @@ impl Totals {
             .for_each(|(size, span)| *size += span.len() as u64);
         for (side, margins) in square.sides.iter().zip(square.margins.chunks(SIDE)) {
             for (totals, margin) in self.margins[side.clone()].iter_mut().zip(margins) {
-                *totals = std::array::from_fn(|m| totals[m] + f64::from(margin[m]));
+                totals.0 = std::array::from_fn(|m| totals.0[m] + f64::from(margin[m]));
             }
         }
     }
@@ -232,32 +232,6 @@ fn weigh<S: Simd>(
                 );
             }
             *stored = sums;
-        }
-    }
-    sums
-}
-
-/// Each kernel's margins, summed over the first side of each resample, by tables of subset sums.
-#[simd]
-fn sum_margins<S: Simd>(
-    simd: S,
-    margins: &[[f64; GRID_SIZE]],
-    labels: &Labels,
-    resamples: std::ops::Range<usize>,
-) -> Vec<f64x8<S>> {
-    let zero = f64x8::splat(simd, 0.0);
-    let (mut sums, mut tables) = (vec![zero; resamples.len()], [[zero; 16]; 16]);
-    for (word, margins) in margins.chunks(64).enumerate() {
-        for (row, margin) in margins.iter().enumerate() {
-            let (table, bit) = (&mut tables[row / 4], 1 << (row % 4));
-            for subset in 0..bit {
-                table[subset + bit] = table[subset] + f64x8::load_array_ref(simd, margin);
-            }
-        }
-        for (sum, labels) in sums.iter_mut().zip(&labels.word(word)[resamples.clone()]) {
-            for (group, table) in tables.iter().enumerate().take(margins.len().div_ceil(4)) {
-                *sum += table[(labels >> (4 * group)) as usize % 16];
-            }
         }
     }
     sums

@@ -1,5 +1,6 @@
 //! A square of pairs, sorted by their bin.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 
 use fearless_simd::{prelude::*, u32x8};
@@ -23,7 +24,8 @@ pub(super) fn squares(rows: usize) -> usize {
 }
 
 pub(super) struct Square<S> {
-    simd: S,
+    /// The offsets in `pairs` hold for this instruction set alone.
+    simd: PhantomData<S>,
     /// The rows down the square, and those across it.
     pub sides: [Range<usize>; 2],
     /// Each pair as two offsets into the labels of the rows down, then across, counted in words.
@@ -97,53 +99,43 @@ impl<S: Simd> Square<S> {
             }
             margins[line] = total.to_array();
         }
-        Ok(Self { simd, sides: [down, across], pairs, spans, margins })
+        Ok(Self { simd: PhantomData, sides: [down, across], pairs, spans, margins })
     }
 
     /// Adds to each bin's counter the pairs that each resample of the batch splits. `sizes` are the
     /// most that the counters can reach.
+    #[simd]
+    #[allow(unsafe_code)]
     pub fn count_splits(
         &self,
+        simd: S,
         labels: &Labels,
         batch: usize,
         sizes: &[u64],
         counters: &mut [S::u64s],
     ) {
-        count_splits(self.simd, self, labels, batch, sizes, counters);
-    }
-}
-
-#[simd]
-#[allow(unsafe_code)]
-fn count_splits<S: Simd>(
-    simd: S,
-    square: &Square<S>,
-    labels: &Labels,
-    batch: usize,
-    sizes: &[u64],
-    counters: &mut [S::u64s],
-) {
-    let mut near = [[S::u64s::splat(simd, 0); 64]; 2 * SIDE / 64];
-    for (side, near) in square.sides.iter().zip(near.chunks_mut(SIDE / 64)) {
-        for (word, near) in (side.start / 64..side.end.div_ceil(64)).zip(near) {
-            *near = bits::row_labels(simd, labels, word, batch);
+        let mut near = [[S::u64s::splat(simd, 0); 64]; 2 * SIDE / 64];
+        for (side, near) in self.sides.iter().zip(near.chunks_mut(SIDE / 64)) {
+            for (word, near) in (side.start / 64..side.end.div_ceil(64)).zip(near) {
+                *near = bits::row_labels(simd, labels, word, batch);
+            }
         }
-    }
-    let (words, planes) = (near.as_ptr().cast::<u64>(), counters.len() / sizes.len());
-    const { assert!(size_of::<S::u64s>() == 8 * S::u64s::LEN) };
-    for ((span, &size), counter) in
-        square.spans.iter().zip(sizes).zip(counters.chunks_exact_mut(planes))
-    {
-        bits::count(
-            simd,
-            &square.pairs[span.start..][..span.len().next_multiple_of(STEP)],
-            #[inline(always)]
-            // SAFETY: `sort` alone writes offsets, each `LEN` times a row below `2 * SIDE`, so each
-            // is the start of a vector in `near`. Checking them here would slow the whole test.
-            |[i, j]| unsafe {
-                *words.add(i.into()).cast::<S::u64s>() ^ *words.add(j.into()).cast::<S::u64s>()
-            },
-            &mut counter[..bits::width(size)],
-        );
+        let (words, planes) = (near.as_ptr().cast::<u64>(), counters.len() / sizes.len());
+        const { assert!(size_of::<S::u64s>() == 8 * S::u64s::LEN) };
+        for ((span, &size), counter) in
+            self.spans.iter().zip(sizes).zip(counters.chunks_exact_mut(planes))
+        {
+            bits::count(
+                simd,
+                &self.pairs[span.start..][..span.len().next_multiple_of(STEP)],
+                #[inline(always)]
+                // SAFETY: `sort` alone writes offsets, each `LEN` times a row below `2 * SIDE`, so each
+                // is the start of a vector in `near`. Checking them here would slow the whole test.
+                |[i, j]| unsafe {
+                    *words.add(i.into()).cast::<S::u64s>() ^ *words.add(j.into()).cast::<S::u64s>()
+                },
+                &mut counter[..bits::width(size)],
+            );
+        }
     }
 }

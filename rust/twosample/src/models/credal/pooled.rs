@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::engine::{Block, Pairwise, Pooling, Tiles};
+use crate::engine::{Pairwise, Pooling};
 use crate::error::ensure;
-use crate::kernels::{Formulas, Member, Request, Space, check_finite};
+use crate::kernels::{Formulas, Member, Request, Space, evaluate};
 use crate::linalg::is_semidefinite_on_differences;
 use crate::marks::permutation;
 use crate::pool::{Points, TILE, Table, scaling};
@@ -97,13 +97,7 @@ pub(super) fn check_definite(kernel: &Kernel, points: &Points, run: Run) -> Resu
         Kernel::Custom(_) => {
             let rows: Vec<_> = (0..points.len()).step_by(points.len().div_ceil(TILE)).collect();
             let some = Arc::new(points.select(&rows, run)?);
-            let block = Block { rows: 0..rows.len(), columns: 0..rows.len(), triangular: false };
-            let mut matrix = ndarray::Array2::zeros((0, 0));
-            let pairwise = Formulas::new(&some, &some).pairwise(kernel, run)?;
-            Tiles::new()
-                .visit(&[&pairwise], &block, run, |_, tile| matrix = tile.matrix().to_owned())?;
-            check_finite(kernel, &[matrix.sum()])?;
-            is_semidefinite_on_differences(matrix.view())
+            is_semidefinite_on_differences(evaluate(kernel, &some, &some, run.part(0.0))?.view())
         }
         _ => true,
     };

@@ -60,7 +60,7 @@ impl Dealing {
     /// A keyed permutation of a side's positions: a Feistel network on the next power of four,
     /// applied until it lands in range.
     fn shuffled(&self, side: usize, row: usize) -> usize {
-        let half = (self.sizes[side].ilog2() / 2 + 1).max(4);
+        let half = ((self.sizes[side] - 1).ilog2() / 2 + 1).max(4);
         let (mask, mut position) = ((1 << half) - 1, row as u64);
         loop {
             let (high, low) = self.keys[side].iter().fold(

@@ -3,30 +3,20 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use fearless_simd::{dispatch, prelude::*};
-use fearless_simd_macros::simd;
 use ndarray::{Array2, ArrayView2};
 use rand::seq::index;
 
 use super::scales::Scale;
-use crate::engine::{Block, Pooling, Tile, Tiles};
-use crate::kernels::{Formulas, Request, Space};
-use crate::linalg::inverse_cholesky;
-use crate::pool::{ColumnMap, Points, TILE, Table};
+use super::view::{RUNGS, View};
+use crate::engine::Tiles;
+use crate::pool::{ColumnMap, TILE, Table};
 use crate::run::Run;
-use crate::{Bandwidth, Error, Kernel, Result, Scaling};
-
-/// Every second kernel of one of the default grids, seen from the landmarks.
-pub(super) struct View {
-    pub scaling: Scaling,
-    pub kernels: Vec<Kernel>,
-    landmarks: Arc<Points>,
-}
+use crate::{Kernel, Result, Scaling};
 
 /// The features are each view's kernels in turn, the cells of the radius, those of each column,
 /// and last a 1, which counts the rows.
 pub(super) struct Features {
-    pub views: Vec<View>,
+    pub views: [View; 2],
     pub radius: Scale,
     pub scales: Vec<Scale>,
     maps: Vec<ColumnMap>,
@@ -35,23 +25,14 @@ pub(super) struct Features {
 impl Features {
     pub fn new(pilot: &Table, run: Run) -> Result<Self> {
         let encoded = pilot.encode(&[], run)?;
+        // A pilot with too few rows repeats them, which changes no kernel's approximation.
         let chosen =
-            index::sample(&mut run.rng(0), pilot.points.len(), TILE.min(pilot.points.len()))
-                .into_vec();
-        let radius = Scale::numbers(radii(&encoded.standardised));
-        let view = |kernel, scaling, points: Points| {
-            let landmarks = Arc::new(points.select(&chosen, run)?);
-            let grid = Space::raw(Arc::new(points), &Pooling::default())
-                .members(&Request(vec![(kernel, 1.0)]), run)?;
-            Ok(View {
-                scaling,
-                kernels: grid.into_iter().skip(1).step_by(2).map(|member| member.kernel).collect(),
-                landmarks,
-            })
-        };
-        let views = vec![
-            view(Kernel::Gaussian(Bandwidth::Grid), Scaling::Standardised, encoded.standardised)?,
-            view(Kernel::Laplace(Bandwidth::Grid), Scaling::Ranks, encoded.ranks)?,
+            index::sample(&mut run.rng(0), pilot.points.len(), TILE.min(pilot.points.len()));
+        let chosen: Vec<_> = chosen.into_vec().into_iter().cycle().take(TILE).collect();
+        let radius = Scale::numbers(encoded.standardised.radii());
+        let views = [
+            View::new(Kernel::Gaussian, Scaling::Standardised, encoded.standardised, &chosen, run)?,
+            View::new(Kernel::Laplace, Scaling::Ranks, encoded.ranks, &chosen, run)?,
         ];
         let scales = encoded
             .maps
@@ -64,18 +45,17 @@ impl Features {
 
     /// Where the features of each kernel, the radius and each column lie.
     pub fn spans(&self) -> Vec<Range<usize>> {
-        let kernels =
-            self.views.iter().flat_map(|view| view.kernels.iter().map(|_| view.landmarks.len()));
+        let kernels = std::iter::repeat_n(TILE, self.views.len() * RUNGS);
         let widths =
             kernels.chain([&self.radius].into_iter().chain(&self.scales).map(Scale::cells));
         widths.scan(0, |end, width| Some(std::mem::replace(end, *end + width)..*end)).collect()
     }
 
-    /// Adds each row's features to the sums of its slot.
+    /// Adds the features of each `(slot, row)` to the sums of its slot.
     pub fn add(
         &self,
         rows: ArrayView2<f64>,
-        slots: &[usize],
+        dealt: &[(usize, usize)],
         sums: &mut Array2<f64>,
         tiles: &mut Tiles,
         run: Run,
@@ -83,86 +63,35 @@ impl Features {
         let (spans, width) = (self.spans(), sums.ncols());
         let (kernel_spans, cell_spans) = spans.split_at(spans.len() - self.scales.len() - 1);
         let sums = sums.as_slice_mut().expect("it is contiguous");
-        let mut coordinates = [Vec::new(), Vec::new()];
-        for (row, slot) in rows.rows().into_iter().zip(slots) {
-            for (((&value, map), scale), span) in
-                row.iter().zip(&self.maps).zip(&self.scales).zip(&cell_spans[1..])
-            {
-                let (rank, cell) = scale.place(value);
-                sums[slot * width + span.start + cell] += 1.0;
-                map.apply(value, rank, |both| {
-                    coordinates.iter_mut().zip(both).for_each(|(view, x)| view.push(x))
-                });
-            }
+        let mut count = |scale: &Scale, span: &Range<usize>, values: &[f64]| -> Vec<f64> {
+            let places = scale.places(values, run.level());
+            places
+                .iter()
+                .zip(dealt)
+                .for_each(|((_, cell), (slot, _))| sums[slot * width + span.start + cell] += 1.0);
+            places.into_iter().map(|(rank, _)| rank).collect()
+        };
+        let mut coordinates = Vec::new();
+        for (((column, map), scale), span) in
+            rows.columns().into_iter().zip(&self.maps).zip(&self.scales).zip(&cell_spans[1..])
+        {
+            let values: Vec<f64> = dealt.iter().map(|&(_, row)| column[row]).collect();
+            coordinates.extend(map.apply(&values, count(scale, span, &values)));
         }
-        let mut kernel_spans = kernel_spans;
-        for (view, values) in self.views.iter().zip(coordinates) {
-            let points = Arc::new(view.landmarks.alike(rows.nrows(), &values, run)?);
-            if view.scaling == Scaling::Standardised {
-                for (radius, slot) in radii(&points).into_iter().zip(slots) {
-                    sums[slot * width + cell_spans[0].start + self.radius.place(radius).1] += 1.0;
-                    sums[slot * width + width - 1] += 1.0;
-                }
-            }
-            let spans =
-                kernel_spans.split_off(..view.kernels.len()).expect("each kernel has a span");
-            view.visit(&points, tiles, run, |kernel, tile| {
-                dispatch!(run.level(), simd => add_rounded(simd, tile, slots, &mut sums[spans[kernel].start..], width));
-            })?;
+        let seen = |view: usize| {
+            self.views[view]
+                .landmarks
+                .alike(dealt.len(), coordinates.iter().map(|both| &both[view][..]), run)
+                .map(Arc::new)
+        };
+        let points = [seen(0)?, seen(1)?];
+        count(&self.radius, &cell_spans[0], &points[0].radii());
+        dealt.iter().for_each(|(slot, _)| sums[slot * width + width - 1] += 1.0);
+        for ((view, points), span) in
+            self.views.iter().zip(points).zip(kernel_spans.iter().step_by(RUNGS))
+        {
+            view.add(&points, |row| dealt[row].0 * width + span.start, sums, tiles, run)?;
         }
         Ok(())
-    }
-}
-
-impl View {
-    fn visit(
-        &self,
-        points: &Arc<Points>,
-        tiles: &mut Tiles,
-        run: Run,
-        mut visit: impl FnMut(usize, &mut Tile),
-    ) -> Result<()> {
-        let mut formulas = Formulas::new(points, &self.landmarks);
-        let kernels = self
-            .kernels
-            .iter()
-            .map(|kernel| formulas.pairwise(kernel, run))
-            .collect::<Result<Vec<_>>>()?;
-        (0..points.len().div_ceil(TILE)).try_for_each(|tile| {
-            let block = Block {
-                rows: Block::span(tile, points.len()),
-                columns: 0..self.landmarks.len(),
-                triangular: false,
-            };
-            tiles.visit(&kernels.iter().collect::<Vec<_>>(), &block, run, &mut visit)
-        })
-    }
-
-    /// For each kernel, the matrix that turns values at the landmarks into Nyström features.
-    pub fn whitening(&self, run: Run) -> Result<Vec<Array2<f64>>> {
-        let mut roots = Vec::new();
-        self.visit(&self.landmarks, &mut Tiles::new(), run, |_, tile| {
-            let ridge = Array2::<f64>::eye(self.landmarks.len()) * 1e-5;
-            roots.push(inverse_cholesky((ridge + tile.matrix()).view()).map(Array2::reversed_axes));
-        })?;
-        roots
-            .into_iter()
-            .collect::<Option<_>>()
-            .ok_or_else(|| Error::InvalidData("the landmarks' kernel matrix is singular".into()))
-    }
-}
-
-fn radii(standardised: &Points) -> Vec<f64> {
-    standardised.squared_norms().into_iter().map(|norm| f64::from(norm as f32)).collect()
-}
-
-/// Kernel values are rounded to multiples of 2⁻²⁴, so sums of 2²⁹ of them are exact in any order.
-#[simd]
-fn add_rounded<S: Simd>(_: S, tile: &Tile, slots: &[usize], sums: &mut [f64], width: usize) {
-    const ROUNDER: f64 = (1 << 28) as f64;
-    for (line, slot) in slots[tile.block.rows.clone()].iter().enumerate() {
-        for (sum, value) in sums[slot * width..].iter_mut().zip(tile.line(line)) {
-            *sum += (value + ROUNDER) - ROUNDER;
-        }
     }
 }

@@ -8,6 +8,7 @@ mod dealing;
 mod features;
 mod permuting;
 mod scales;
+mod view;
 
 use std::sync::Mutex;
 
@@ -169,12 +170,14 @@ impl SketchPlan {
                 let (start, end) = (chunk * CHUNK, rows.nrows().min((chunk + 1) * CHUNK));
                 let rows = rows.slice(s![start..end, ..]);
                 self.schema.check(name, rows, offset + start, Missing::Allowed)?;
-                let slots: Vec<_> = (offset + start..offset + end)
-                    .map(|row| self.dealing.slot(side, row))
+                // In order of their slots, most rows find their sums in the cache.
+                let mut dealt: Vec<_> = (0..end - start)
+                    .map(|row| (self.dealing.slot(side, offset + start + row), row))
                     .collect();
+                dealt.sort_unstable_by_key(|&(slot, _)| slot);
                 let taken = idle().pop();
                 let mut sums = taken.unwrap_or_else(|| Array2::zeros(self.shape()));
-                self.features.add(rows, &slots, &mut sums, tiles, run)?;
+                self.features.add(rows, &dealt, &mut sums, tiles, run)?;
                 idle().push(sums);
                 Ok(())
             },

@@ -3,16 +3,17 @@
 use ndarray::{Array1, Array2, Axis, s};
 
 use super::SketchPlan;
+use super::view::RUNGS;
 use crate::engine::{Dense, Evaluator, Pooling};
 use crate::error::ensure;
-use crate::kernels::Member;
+use crate::kernels::{Member, weighted_family};
 use crate::marks::permutation;
 use crate::pool::Term;
 use crate::result::{Design, Model};
 use crate::run::Run;
-use crate::{Hypothesis, Kernel, Method, Result, Scaling, TestResult};
+use crate::{Hypothesis, Kernel, Method, Result, TestResult};
 
-pub(super) const KERNELS: usize = 10;
+pub(super) const KERNELS: usize = 2 * RUNGS + 3;
 
 pub(super) fn test(plan: &SketchPlan, sums: &Array2<f64>, run: Run) -> Result<TestResult> {
     let SketchPlan { features, dealing, schema } = plan;
@@ -34,25 +35,27 @@ pub(super) fn test(plan: &SketchPlan, sums: &Array2<f64>, run: Run) -> Result<Te
     let means = (&sums.slice(s![..own + others, ..]) * own as f64 + sums.row(own + others)) / fewer;
     let gaps = (means - &totals / (fewer + more)) * ((fewer + more) / more);
 
-    let (mut members, mut offsets, mut spans) =
-        (Vec::new(), Vec::new(), features.spans().into_iter());
-    let emphasis = if features.scales.len() > 2 { 2.0 } else { 1.0 };
-    for view in &features.views {
-        for ((kernel, whitening), span) in
-            view.kernels.iter().zip(view.whitening(run)?).zip(&mut spans)
-        {
-            let blocks = gaps.slice(s![.., span]).dot(&whitening);
+    let spans = features.spans();
+    // Both views' kernels, and last the discriminant, which reuses the second widest Gaussian's sums.
+    let mut found = run
+        .part(0.0)
+        .map(2 * RUNGS + 1, 1e7, |index| {
+            let source = if index < 2 * RUNGS { index } else { RUNGS - 2 };
+            let (view, rung) = (&features.views[source / RUNGS], source % RUNGS);
+            let (kernel, whitening) = match source == index {
+                true => (view.kernels[rung].clone(), view.nystrom(rung, run)?),
+                false => (Kernel::Discriminant, view.discriminant(rung, run)?),
+            };
+            let blocks = gaps.slice(s![.., spans[source].clone()]).dot(&whitening);
             // Leaving out each block's product with itself removes this much more than the bias.
-            offsets.push(blocks.var_axis(Axis(0), 1.0).sum() / own as f64 * fewer / (fewer + more));
-            let weight = if Some(kernel) == view.kernels.last() { emphasis } else { 1.0 };
-            members.push(Member {
-                kernel: kernel.clone(),
-                scaling: view.scaling,
-                weight,
-                evaluator: Evaluator::Dense(Dense::stored(blocks)),
-            });
-        }
-    }
+            let offset = blocks.var_axis(Axis(0), 1.0).sum() / own as f64 * fewer / (fewer + more);
+            let evaluator = Evaluator::Dense(Dense::stored(blocks));
+            Ok((Member { kernel, scaling: view.scaling, weight: 1.0, evaluator }, offset))
+        })?
+        .into_iter();
+    let (lists, offsets): (Vec<_>, Vec<Vec<f64>>) =
+        (0..3).map(|_| found.by_ref().take(RUNGS).unzip()).unzip();
+
     let observed: Array1<f64> = gaps.slice(s![..own, ..]).sum_axis(Axis(0)) / own as f64;
     let of_column = |(scale, span): (&super::scales::Scale, std::ops::Range<usize>)| {
         let terms =
@@ -60,27 +63,23 @@ pub(super) fn test(plan: &SketchPlan, sums: &Array2<f64>, run: Run) -> Result<Te
         let blocks = Term::features(gaps.slice(s![.., span.clone()]).to_owned(), terms.into_iter());
         (blocks, scale.effect(&observed.slice(s![span]).to_vec()))
     };
-    let (mut radius, effects): (Vec<_>, Vec<_>) =
-        [&features.radius].into_iter().chain(&features.scales).zip(spans).map(of_column).unzip();
+    let (mut radius, effects): (Vec<_>, Vec<_>) = [&features.radius]
+        .into_iter()
+        .chain(&features.scales)
+        .zip(spans.into_iter().skip(2 * RUNGS))
+        .map(of_column)
+        .unzip();
     let columns = radius.split_off(1);
-    for (kernel, weight, columns) in
-        [(Kernel::Radius, 1.0, radius), (Kernel::WorstColumn, 2.0 * emphasis, columns)]
-    {
-        members.push(Member {
-            kernel,
-            scaling: Scaling::Ranks,
-            weight,
-            evaluator: Evaluator::ColumnFeatures(columns),
-        });
-    }
-    let total: f64 = members.iter().map(|member| member.weight).sum();
-    members.iter_mut().for_each(|member| member.weight /= total);
+    let members =
+        weighted_family(lists, columns.len(), [radius, columns].map(Evaluator::ColumnFeatures));
 
     let mut marks = permutation::marks(dealing.blocks, KERNELS, run)?;
     (marks.values, marks.offset) = ([0.0, 1.0 / own as f64], 0.0);
     let (mut table, mut decision) =
         crate::models::decided(&members, &Pooling::default(), &marks, run)?;
-    for ((forms, verdict), offset) in table.iter_mut().zip(&mut decision.kernels).zip(offsets) {
+    for ((forms, verdict), offset) in
+        table.iter_mut().zip(&mut decision.kernels).zip(offsets.concat())
+    {
         forms
             .values
             .iter_mut()

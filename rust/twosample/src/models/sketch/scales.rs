@@ -1,6 +1,10 @@
 //! Approximate ranks and cells of any value, fixed from the pilot rows.
 
-use crate::pool::{ColumnMap, Partition, Term, encoding::sort_key};
+use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd_macros::simd;
+
+use crate::order::sort_key;
+use crate::pool::{ColumnMap, Partition, Term};
 
 /// Even steps of rank between the cuts of the cells.
 const STEPS: usize = 48;
@@ -51,17 +55,24 @@ impl Scale {
         }
     }
 
-    /// A number's rank less 1/2, and any value's cell.
-    #[inline]
-    pub fn place(&self, value: f64) -> (f64, usize) {
+    /// For each value, its rank less 1/2 if it is a number, and its cell.
+    pub fn places(&self, values: &[f64], level: Level) -> Vec<(f64, usize)> {
+        let last = self.cells() - 1;
         match self {
-            Self::Numbers { .. } if value.is_nan() => (0.0, self.cells() - 1),
-            Self::Numbers { knots, places } => places[knots.partition_point(|knot| *knot <= value)],
-            Self::Categories { keys } => (
-                0.0,
-                keys.binary_search(&sort_key(value))
-                    .map_or(self.cells() - 1, |code| code % CATEGORY_CELLS),
-            ),
+            Self::Numbers { knots, places } => {
+                let below = dispatch!(level, simd => count_reached(simd, knots, values));
+                let place = |(value, below): (&f64, i64)| {
+                    if value.is_nan() { (0.0, last) } else { places[below as usize] }
+                };
+                values.iter().zip(below).map(place).collect()
+            }
+            Self::Categories { keys } => {
+                let code = |&value: &f64| keys.binary_search(&sort_key(value));
+                values
+                    .iter()
+                    .map(|value| (0.0, code(value).map_or(last, |code| code % CATEGORY_CELLS)))
+                    .collect()
+            }
         }
     }
 
@@ -86,4 +97,19 @@ impl Scale {
         }
         .min(1.0)
     }
+}
+
+/// How many knots each value reaches. They are so few that comparing with all beats a search.
+#[simd]
+fn count_reached<S: Simd>(_: S, knots: &[f64], values: &[f64]) -> Vec<i64> {
+    let mut counts = Vec::with_capacity(values.len() + 16);
+    for some in values.chunks(16) {
+        let (mut padded, mut reached) = ([0.0; 16], [0; 16]);
+        padded[..some.len()].copy_from_slice(some);
+        for &knot in knots {
+            reached = std::array::from_fn(|k| reached[k] + i64::from(knot <= padded[k]));
+        }
+        counts.extend(reached);
+    }
+    counts
 }
