@@ -47,8 +47,8 @@ def power():
         )
 
     tests = {
-        "twosample": {"half the rows": (ours(2), 100), "default": (ours(1), 200)},
-        "Compress Then Test": {"g = 0": (theirs(0), 50), "g = 2": (theirs(2), 25)},
+        "twosample": {"half the rows": (ours(2), 200), "default": (ours(1), 200)},
+        "Compress Then Test": {"g = 0": (theirs(0), 100), "g = 2": (theirs(2), 100)},
     }
     figure, panels = pyplot.subplots(1, 2, figsize=(9, 3.2), layout="constrained", sharey=True)
     table("problem", "test", "runs", "power", "time")
@@ -65,7 +65,12 @@ def power():
                 points.append(
                     (np.median(times), found / runs, (found * (runs - found) / runs**3) ** 0.5)
                 )
-                ax.annotate(setting, points[-1][:2], (4, -11), textcoords="offset points", size=8)
+                side = (
+                    {"xytext": (-6, 0), "ha": "right"}
+                    if package == "twosample"
+                    else {"xytext": (6, -8)}
+                )
+                ax.annotate(setting, points[-1][:2], textcoords="offset points", size=8, **side)
                 row(
                     name,
                     f"{package}, {setting}",
@@ -75,7 +80,7 @@ def power():
                 )
             ax.errorbar(*np.transpose(points), fmt="o-", label=package)
         ax.set(title=name, xscale="log", xlabel="seconds", ylim=(0, 1.05))
-        ax.margins(x=0.2)
+        ax.set_xlim(0.015, 6)
     panels[0].set_ylabel("power, with its standard error")
     panels[0].legend(frameon=False)
     figure.savefig(ROOT / "docs/images/power.png", dpi=100)

@@ -13,7 +13,11 @@ use crate::result::{Design, Model};
 use crate::run::Run;
 use crate::{Hypothesis, Kernel, Method, Result, TestResult};
 
-pub(super) const KERNELS: usize = 2 * RUNGS + 3;
+/// The Gaussian kernels whose sums also serve for a discriminant.
+const DISCRIMINATED: [usize; 2] = [1, 2];
+/// Both views' kernels, and the discriminants.
+const SMOOTH: usize = 2 * RUNGS + DISCRIMINATED.len();
+pub(super) const KERNELS: usize = SMOOTH + 2;
 
 pub(super) fn test(plan: &SketchPlan, sums: &Array2<f64>, run: Run) -> Result<TestResult> {
     let SketchPlan { features, dealing, schema } = plan;
@@ -36,11 +40,10 @@ pub(super) fn test(plan: &SketchPlan, sums: &Array2<f64>, run: Run) -> Result<Te
     let gaps = (means - &totals / (fewer + more)) * ((fewer + more) / more);
 
     let spans = features.spans();
-    // Both views' kernels, and last the discriminant, which reuses the second widest Gaussian's sums.
     let mut found = run
         .part(0.0)
-        .map(2 * RUNGS + 1, 1e7, |index| {
-            let source = if index < 2 * RUNGS { index } else { RUNGS - 2 };
+        .map(SMOOTH, 1e7, |index| {
+            let source = if index < 2 * RUNGS { index } else { DISCRIMINATED[index - 2 * RUNGS] };
             let (view, rung) = (&features.views[source / RUNGS], source % RUNGS);
             let (kernel, whitening) = match source == index {
                 true => (view.kernels[rung].clone(), view.nystrom(rung, run)?),
