@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format build bench calibrate wheel
+.PHONY: demo test lint format build bench calibrate docs package
 
 demo: build
 	$(BIN)/python examples/penguins.py
@@ -25,13 +25,20 @@ format: .venv/dev
 
 bench: build .venv/bench
 	$(BIN)/python benches/speed.py
+	$(BIN)/python benches/survey.py
 	$(BIN)/python benches/scale.py
 
 calibrate: build
 	$(BIN)/python benches/calibration.py
 
-wheel: .venv/dev
+docs: build
+	$(BIN)/pdoc --docformat google --no-show-source --output-directory target/pdoc twosample
+	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --locked
+
+package: .venv/dev
+	rm -rf dist
 	$(BIN)/maturin build --release --locked --strip --sdist --out dist
+	.ci/package
 
 build: .venv/dev
 	VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop --release --locked --quiet

@@ -38,13 +38,13 @@ def _rust_timer():
     return next(path for line in lines if (path := json.loads(line).get("executable")))
 
 
-def rust_seconds(name, *arrays):
-    """The time of the call of this name in rust/twosample/benches/timer.rs."""
+def rust_seconds(name, x, y, n_resamples=999):
+    """The time of the case of this name in rust/twosample/benches/timer.rs."""
     with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder, str(index)) for index in range(len(arrays))]
-        for path, array in zip(paths, arrays, strict=True):
-            np.r_[array[0].size, array.ravel()].astype(float).tofile(path)
-        return float(subprocess.check_output([_rust_timer(), name, *paths]))
+        paths = [Path(folder, side) for side in "xy"]
+        for path, array in zip(paths, (x, y), strict=True):
+            np.r_[array.shape[1], array.ravel()].astype(float).tofile(path)
+        return float(subprocess.check_output([_rust_timer(), name, *paths, str(n_resamples)]))
 
 
 def held_to(level, call):

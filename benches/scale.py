@@ -24,7 +24,7 @@ def sketch():
         row(
             f"{rows:,} + {rows:,}",
             duration(ours),
-            duration(rust_seconds("default", x, y)),
+            duration(rust_seconds("samples", x, y, 3999)),
             duration(base),
             f"{extra:.0f} MB",
         )

@@ -1,5 +1,7 @@
 """Speed and memory beside baselines and peers. Usage: speed.py [SECTION...]"""
 
+import subprocess
+import sys
 from functools import partial
 
 import baseline
@@ -51,7 +53,7 @@ def one_kernel():
             held_to("avx2", call),
             one_kernel_call(x, y, "median"),
         )
-        ratios = [ratio(base, t) for t in (ours, rust_seconds("one kernel", x, y), avx2, median)]
+        ratios = [ratio(base, t) for t in (ours, rust_seconds("Gaussian", x, y), avx2, median)]
         row(f"{n1:,} + {n2:,}", columns, duration(base), duration(ours), *ratios)
 
 
@@ -69,7 +71,9 @@ def default():
             partial(call, workers=1),
             held_to("avx2", call),
         )
-        ratios = [ratio(base, time) for time in (ours, *others, rust_seconds("default", x, y))]
+        ratios = [
+            ratio(base, time) for time in (ours, *others, rust_seconds("samples", x, y, 3999))
+        ]
         row(f"{n1:,} + {n2:,}", columns, duration(base), duration(ours), *ratios)
 
 
@@ -100,75 +104,16 @@ def peers():
         row(f"{n1:,} + {n2:,}", columns, duration(ours), *ratios)
 
 
-def regression():
-    """the default test, 3,999 resamples; speed-ups over the same resampling in float32 BLAS"""
-    table("rows", "inputs", "baseline", "Python", "speed-up", "Rust")
-    for rows, inputs in [(60, 1), (300, 3), (2000, 1), (2000, 5)]:
-        xa, xb = samples(rows, rows, inputs)
-        ya, yb = (
-            np.sin(x).sum(axis=1) + np.random.default_rng(k).normal(size=rows)
-            for k, x in enumerate((xa, xb))
-        )
-        base, ours = seconds(
-            partial(baseline.wild_regression_test, xa, ya, xb, yb),
-            partial(ts.compare, ts.Regression(xa, ya), ts.Regression(xb, yb), rng=0),
-        )
-        rust = rust_seconds("regression", xa, ya, xb, yb)
-        row(
-            f"{rows:,} + {rows:,}",
-            inputs,
-            duration(base),
-            duration(ours),
-            ratio(base, ours),
-            ratio(base, rust),
-        )
+def importing():
+    """a fresh process; the best of 20"""
 
+    def best(statement):
+        program = f"from time import perf_counter as now; {statement}; print(now() - start)"
+        runs = (subprocess.check_output([sys.executable, "-c", program]) for _ in range(20))
+        return duration(min(map(float, runs)))
 
-def processes():
-    """a Poisson test's time as a share of a two-sample test's on the same points"""
-    table("points", "exposures", "default kernels", "share", "Rust", "one kernel", "share")
-    for n1, n2 in [(50, 50), (500, 500), (125, 875), (2000, 2000)]:
-        x, y = np.split(np.random.default_rng(0).random((n1 + n2, 2)), [n1])
-        a, b = (ts.PointProcess(z, window=[(0, 1)] * 2, exposure=len(z)) for z in (x, y))
-        default, samples_default, one, samples_one = seconds(
-            *(
-                partial(ts.compare, *sides, kernels=kernels, rng=0)
-                for kernels in (None, Gaussian(0.2))
-                for sides in ((a, b), (x, y))
-            )
-        )
-        row(
-            f"{n1:,} + {n2:,}",
-            f"1 : {n2 // n1}",
-            duration(default),
-            f"{default / samples_default:.2f}",
-            duration(rust_seconds("processes", x, y)),
-            duration(one),
-            f"{one / samples_one:.2f}",
-        )
-
-
-def credal():
-    """a sample against 5 sources, d = 10, 999 resamples; speed-ups over float32 BLAS"""
-    table("rows each", "method", "baseline", "Python", "speed-up", "Rust")
-    for rows in (50, 1000):
-        x, *sources = np.random.default_rng(0).normal(size=(6, rows, 10))
-        for method, work in [("profile", (999, 5)), ("split", (0, 1))]:
-            base, ours = seconds(
-                partial(baseline.credal_sums, [x, *sources], *work),
-                partial(
-                    ts.compare, x, ts.CredalSet(sources), method=method, n_resamples=999, rng=0
-                ),
-            )
-            rust = rust_seconds(method, x, *sources)
-            row(
-                f"{rows:,}",
-                method,
-                duration(base),
-                duration(ours),
-                ratio(base, ours),
-                ratio(base, rust),
-            )
+    table("import numpy", "import twosample, after it")
+    row(best("start = now(); import numpy"), best("import numpy; start = now(); import twosample"))
 
 
 def tables():
@@ -212,4 +157,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    main(one_kernel, default, peers, regression, processes, credal, tables, memory)
+    main(one_kernel, default, peers, importing, tables, memory)

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use pyo3::exceptions::{PyOSError, PyRuntimeError, PyTimeoutError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyTimeoutError, PyValueError};
 use pyo3::prelude::*;
 use twosample::{Error, Hypothesis, Kernel, Method, Options, Resamples, SimdLevel};
 
@@ -160,6 +160,7 @@ pub fn exception(error: Error) -> PyErr {
             Err(other) => PyRuntimeError::new_err(other.to_string()),
         },
         Error::TimedOut(_) => PyTimeoutError::new_err(error.to_string()),
+        Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
         Error::System(_) => PyOSError::new_err(error.to_string()),
         Error::Cancelled => PyRuntimeError::new_err(error.to_string()),
         _ => PyValueError::new_err(error.to_string()),

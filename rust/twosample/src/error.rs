@@ -34,7 +34,15 @@ pub enum Error {
     /// The request is past one of the limits in [`limits`](crate::limits).
     #[error("{0}")]
     TooLarge(String),
-    /// A custom kernel or intensity failed.
+    /// The request is within the limits, but the system has too little memory for it.
+    #[error("could not allocate {bytes} bytes for {what}")]
+    OutOfMemory {
+        /// What the memory was for.
+        what: &'static str,
+        /// Its size.
+        bytes: usize,
+    },
+    /// A custom kernel failed.
     #[error("a callback failed: {0}")]
     Callback(#[source] CallbackError),
     /// The progress callback or the cancellation flag stopped the call.
@@ -58,3 +66,8 @@ macro_rules! ensure {
     };
 }
 pub(crate) use ensure;
+
+/// Zeros for one of a call's largest buffers. Failing to allocate any other way aborts the process.
+pub(crate) fn zeros<T: bytemuck::Zeroable>(what: &'static str, len: usize) -> Result<Vec<T>> {
+    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { what, bytes: len.saturating_mul(size_of::<T>()) })
+}

@@ -1,18 +1,4 @@
-//! Do these two sets of data differ? Kernel tests whose false-alarm rate holds at any sample size.
-//!
-//! ```
-//! use twosample::{Options, ndarray::Array2};
-//!
-//! // One row per observation.
-//! let x = Array2::from_shape_fn((60, 2), |(row, column)| ((row * 7 + column) % 10) as f64);
-//! let y = &x * 2.0;
-//! let result = twosample::compare_samples(x.view(), y.view(), &Options::default().seed(1))?;
-//! assert!(result.reject);
-//! println!("{result}");
-//! # Ok::<(), twosample::Error>(())
-//! ```
-//!
-//! A seed gives the same result for any number of threads, and the same as the Python package.
+#![doc = include_str!("../README.md")]
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 

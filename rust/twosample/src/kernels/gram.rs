@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView2};
 
 use super::{Formulas, Space};
 use crate::engine::{Block, Pooling, Tiles};
-use crate::error::ensure;
+use crate::error::{ensure, zeros};
 use crate::pool::{Points, TILE, pool};
 use crate::run::Run;
 use crate::{Bandwidth, Kernel, Options, Result, limits};
@@ -74,7 +74,7 @@ pub(crate) fn evaluate(
 ) -> Result<Array2<f64>> {
     let (pairwise, height, width) =
         (Formulas::new(rows, columns).pairwise(kernel, run)?, rows.len(), columns.len());
-    let mut matrix = vec![0.0; height * width];
+    let mut matrix = zeros("the Gram matrix", height * width)?;
     let cycles = (pairwise.source.cycles() + 8.0) * matrix.len() as f64;
     run.for_chunks(&mut matrix, TILE * width.max(1), cycles, |band, entries| {
         let mut tiles = Tiles::new();

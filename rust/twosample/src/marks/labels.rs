@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use crate::Result;
+use crate::error::zeros;
 use crate::run::Run;
 
 /// Resamples drawn from one random stream.
@@ -19,23 +20,22 @@ pub(crate) struct Labels {
 
 impl Labels {
     /// The same labels in every resample.
-    pub fn repeated(first: &[bool], resamples: usize) -> Self {
-        let mut words = Vec::with_capacity(first.len().div_ceil(64) * resamples);
-        for labels in first.chunks(64) {
-            let word = labels.iter().rev().fold(0, |word, &label| word << 1 | u64::from(label));
-            words.extend(std::iter::repeat_n(word, resamples));
+    pub fn repeated(first: &[bool], resamples: usize) -> Result<Self> {
+        let mut words = zeros("the resamples", first.len().div_ceil(64) * resamples)?;
+        for (words, labels) in words.chunks_exact_mut(resamples).zip(first.chunks(64)) {
+            words.fill(labels.iter().rev().fold(0, |word, &label| word << 1 | u64::from(label)));
         }
-        Self { words, rows: first.len(), resamples, count_range: OnceLock::new() }
+        Ok(Self { words, rows: first.len(), resamples, count_range: OnceLock::new() })
     }
 
-    /// The observed labels, then resamples whose words `draw` fills.
+/// The observed labels, then resamples whose words `draw` fills.
     pub fn drawn(
         observed: &[bool],
         resamples: usize,
         run: Run,
         draw: impl Fn(&mut rand::rngs::ChaCha8Rng, &mut [u64]) + Sync,
     ) -> Result<Self> {
-        let (mut labels, rows) = (Self::repeated(observed, resamples), observed.len());
+        let (mut labels, rows) = (Self::repeated(observed, resamples)?, observed.len());
         let width = rows.div_ceil(64);
         run.part(0.0).fold(
             (resamples - 1).div_ceil(BATCH),

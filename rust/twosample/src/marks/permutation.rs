@@ -47,7 +47,7 @@ fn splits(n1: usize, n2: usize) -> f64 {
 fn enumerate(strata: &[[usize; 2]], count: usize, run: Run) -> Result<Labels> {
     let larger: Vec<bool> =
         strata.iter().flat_map(|&[n1, n2]| std::iter::repeat_n(n1 > n2, n1 + n2)).collect();
-    let mut labels = Labels::repeated(&larger, count);
+    let mut labels = Labels::repeated(&larger, count)?;
     let mut chosen: Vec<Vec<usize>> =
         strata.iter().map(|&[n1, n2]| (0..n1.min(n2)).collect()).collect();
     for resample in 0..count {

@@ -35,7 +35,7 @@ pub(crate) fn tossed(
 ) -> Result<Marks> {
     let (rows, observed) = (n1 + n2, super::permutation::observed(&[[n1, n2]]));
     let labels = if plan.enumerated {
-        let mut labels = Labels::repeated(&observed, plan.resamples);
+        let mut labels = Labels::repeated(&observed, plan.resamples)?;
         for resample in 0..plan.resamples {
             (0..rows)
                 .filter(|row| resample >> row & 1 == 1)

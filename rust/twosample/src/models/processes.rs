@@ -198,7 +198,7 @@ pub fn compare_processes(
             relabel::marks(sizes, [a.exposure, b.exposure], kernels, run)?
         } else {
             // Fewer than two points say nothing about a shape.
-            Marks::new(Labels::repeated(&permutation::observed(&[sizes]), 1), [0.0; 2], 0.0, true)
+            Marks::new(Labels::repeated(&permutation::observed(&[sizes]), 1)?, [0.0; 2], 0.0, true)
         };
         let space = Space::raw(points, &pooling).under(&marks);
         let members = match request {

@@ -6,6 +6,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView1};
 
 use crate::Result;
+use crate::error::zeros;
 use crate::run::Run;
 
 /// Rows that the engine handles in one vector.
@@ -109,7 +110,7 @@ impl Points {
         run: Run,
         fill: impl Fn(Range<usize>, &mut [Lanes]) + Sync,
     ) -> Result<Self> {
-        let mut panels = vec![Lanes::default(); len.div_ceil(LANES) * (columns + 1)];
+        let mut panels = zeros::<Lanes>("the pooled rows", len.div_ceil(LANES) * (columns + 1))?;
         let (per_tile, cycles) = (TILE / LANES * (columns + 1), 4.0 * (len * columns) as f64);
         run.part(0.0).for_chunks(&mut panels, per_tile, cycles, |tile, panels| {
             let starts = (tile * TILE..).step_by(LANES);
