@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format build bench calibrate docs package
+.PHONY: demo test lint format build bench calibrate docs package wheel
 
 demo: build
 	$(BIN)/python examples/penguins.py
@@ -35,10 +35,12 @@ docs: build
 	$(BIN)/pdoc --docformat google --no-show-source --output-directory target/pdoc twosample
 	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --locked
 
-package: .venv/dev
+package: wheel
+	.ci/package
+
+wheel: .venv/dev
 	rm -rf dist
 	$(BIN)/maturin build --release --locked --strip --sdist --out dist
-	.ci/package
 
 build: .venv/dev
 	VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop --release --locked --quiet

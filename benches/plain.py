@@ -1,7 +1,7 @@
 """Each feature in plain NumPy, for the survey: float32 BLAS, with no input checks.
 
-Where a feature has parts that are awkward in NumPy, such as fitted weights or tests of each column,
-the baseline leaves them out, which favours it.
+Each does the main parts of the same job: it tests columns, tunes smoothers and fits weights.
+It leaves out lesser ones, such as choosing a grid and aggregating, which favours it.
 """
 
 import numpy as np
@@ -115,15 +115,62 @@ def in_pairs(kernels):
         yield np.subtract(*np.split(np.subtract(*np.split(kernel, 2)), 2, axis=1))
 
 
-def residual_products(z, response):
-    """Six kernels, each times the products of what a low-rank smoother leaves of the response."""
-    distances = squared(z)
-    basis = np.linalg.qr(next(gaussians(distances[:, :30])))[0]
-    residuals = response - basis @ (response @ basis)
-    for kernel in gaussians(distances, 6):
-        kernel *= residuals
-        kernel *= residuals[:, None]
-        yield kernel
+def column_tests(z, marks=shuffles, size=1):
+    """The largest statistic over the columns, each on 15 cuts of its ranks, for units of `size`."""
+    below = z.argsort(axis=0).argsort(axis=0)[:, :, None] < len(z) * np.arange(1, 16) / 16
+    features = below.reshape(len(z) // size, size, -1).sum(axis=1, dtype=np.float32)
+    forms = np.square(marks(len(features)) @ features).reshape(1 + RESAMPLES, -1, 15).sum(axis=2)
+    return ((forms - forms.mean(axis=0)) / forms.std(axis=0)).max(axis=1)
+
+
+def smoother(z, values):
+    """Ridge regression on four blocks of features, whose penalties get 12 of MacKay's updates."""
+    distances = squared(z, z[: min(96, len(z) // 2)]).astype(float)
+    blocks = [z, z * z, *gaussians(distances, 2)]
+    features, block = np.hstack(blocks), np.repeat(range(4), [b.shape[1] for b in blocks])
+    products, moments, penalties = features.T @ features, values @ features, np.ones(4)
+    for _ in range(12):
+        inverse = np.linalg.inv(products + np.diag(penalties[block]))
+        fit = inverse @ moments
+        freedom = np.bincount(block, 1 - penalties[block] * inverse.diagonal())
+        noise = np.mean(np.square(values - features @ fit))
+        penalties = np.clip(noise * freedom / np.bincount(block, fit * fit), 1e-4, 1e6)
+    left, right = np.float32(features @ inverse), np.float32(features.T)
+    return lambda rows: rows - rows @ left @ right
+
+
+def permuted_residuals(z, response):
+    residuals = smoother(z, response)(response)
+    return permuted(gaussians(squared(z), 6), lambda rows: shuffles(rows) * residuals)
+
+
+def wild(z, response):
+    """Flips the response's residuals and smooths them again, and shuffles those of the label."""
+    sides = np.repeat(np.float32([1, -1]), len(z) // 2)
+    unexplained, labels = smoother(z, response), smoother(z, sides)(sides)
+    residuals = unexplained(response)
+    shuffled = np.random.default_rng(0).permuted(np.tile(labels, (1 + RESAMPLES, 1)), axis=1)
+    marks = np.r_[unexplained(tosses(len(z)) * residuals) * labels, shuffled * residuals]
+    return permuted(gaussians(squared(z), 6), lambda _: marks)
+
+
+def credal(z, questions, profile):
+    """Six sources. Each question fits weights, then bootstraps them or tests a few rows."""
+    distances, size, pvalues = squared(z), len(z) // 6, []
+    distances /= median(distances)
+    kernels = list(gaussians(distances, 5 if profile else 1))
+    products = sum(in_units(kernels, size)) / size**2
+    for _ in range(questions):
+        weights = np.repeat(np.float32([1, *-align(products, steps=50)]), size)
+        if profile:
+            pvalues.append(permuted(kernels, lambda rows, w=weights: tosses(rows) * w))
+        else:
+            pvalues.append(permuted(gaussians(squared(z[: 2 * int(size ** (2 / 3))]))))
+    return pvalues
+
+
+def standardised(z):
+    return (z - z.mean(axis=0)) / z.std(axis=0)
 
 
 def sketch(z):
@@ -139,15 +186,16 @@ def sketch(z):
 
 def mmd(z):
     """The statistic at the median bandwidth, and the two terms of its variance."""
-    kernel, marks = at_median(z), np.repeat(np.float32([2, -2]) / len(z), len(z) // 2)
+    kernel, marks = at_median(standardised(z)), np.repeat(np.float32([2, -2]) / len(z), len(z) // 2)
     values = kernel @ marks
     return values @ marks, values.var(), np.einsum("ij,ij->", kernel, kernel)
 
 
-def witness(z, points):
-    return np.exp(squared(points, z) / (-2 * median(squared(z)))) @ np.repeat(
-        np.float32([2, -2]) / len(z), len(z) // 2
-    )
+def witness(z):
+    """At the first side's rows."""
+    z, half = standardised(z), len(z) // 2
+    kernel = np.exp(squared(z[:half], z) / (-2 * median(squared(z))))
+    return kernel @ np.repeat(np.float32([1, -1]) / half, half)
 
 
 def poisson(intensity, bound, columns):
@@ -161,10 +209,10 @@ def u_alpha(table):
     return np.quantile((-table).argsort(axis=1).argsort(axis=1).min(axis=0), 0.05)
 
 
-def align(products):
-    """The nearest mixture of the other sources to the first, by 200 steps of Frank and Wolfe."""
+def align(products, steps=200):
+    """The nearest mixture of the other sources to the first, by Frank and Wolfe's steps."""
     weights = np.full(len(products) - 1, 1 / (len(products) - 1))
-    for step in 2 / np.arange(2, 202):
+    for step in 2 / (2 + np.arange(steps)):
         best = (products[1:, 1:] @ weights - products[0, 1:]).argmin()
         weights *= 1 - step
         weights[best] += step

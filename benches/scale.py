@@ -79,8 +79,8 @@ def power():
                     duration(np.median(times)),
                 )
             ax.errorbar(*np.transpose(points), fmt="o-", label=package)
-        ax.set(title=name, xscale="log", xlabel="seconds", ylim=(0, 1.05))
-        ax.set_xlim(0.015, 6)
+        ax.set(title=name, xscale="log", xlabel="seconds", ylim=(0, 1.1))
+        ax.set_xlim(0.012, 6)
     panels[0].set_ylabel("power, with its standard error")
     panels[0].legend(frameon=False)
     figure.savefig(ROOT / "docs/images/power.png", dpi=100)

@@ -1,7 +1,7 @@
 """Every model, method, kernel and function beside plain NumPy. Usage: survey.py [PATTERN]
 
-Each case takes two samples x and y, uniform on the unit cube, and the same rows pooled in float32 as
-z. It has the same name in rust/twosample/benches/timer.rs, unless it exists only in Python.
+Each case takes two samples x and y, uniform on the unit cube, and the same rows pooled in float32
+as z. It has the same name in rust/twosample/benches/timer.rs, unless it exists only in Python.
 """
 
 import re
@@ -10,7 +10,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 
-import baseline
 import numpy as np
 import pandas as pd
 import plain
@@ -47,11 +46,22 @@ def each(make):
 
 def kernel(ours, matrix):
     """`ours` makes the kernel from the number of columns."""
-    return Case(lambda x, y: compared(kernels=ours(x.shape[1]))(x, y), lambda z: permuted([matrix(z)]))
+    return Case(
+        lambda x, y: compared(kernels=ours(x.shape[1]))(x, y), lambda z: permuted([matrix(z)])
+    )
 
 
 def family(count, **options):
     return lambda z: permuted(gaussians(squared(z), count), **options)
+
+
+def default(marks=plain.shuffles):
+    return lambda z: (family(16, marks=marks)(z), plain.column_tests(z, marks))
+
+
+def in_pairs(z):
+    kernels = plain.in_pairs(gaussians(squared(z), 16))
+    return permuted(kernels, plain.tosses), plain.column_tests(z, plain.tosses, size=2)
 
 
 def in_units(count):
@@ -65,6 +75,15 @@ def groups(x, y):
 
 def frame(x):
     return pd.DataFrame(x).assign(kind=(x[:, 0] * 5).astype(int).astype(str))
+
+
+@cache
+def stored_frames(*shape):
+    return [frame(x) for x in np.split(np.random.default_rng(0).random(shape), 2)]
+
+
+def of_frames(z):
+    return default()(pd.get_dummies(pd.concat(stored_frames(*z.shape))).to_numpy(np.float32))
 
 
 def gaussian_matrix(z):
@@ -86,11 +105,6 @@ def response(x):
     return np.sin(6 * x[:, 0]) + x[:, 1] * 1e4 % 1
 
 
-def wild(z):
-    xa, xb = np.split(z, 2)
-    return baseline.wild_regression_test(xa, response(xa), xb, response(xb), RESAMPLES)
-
-
 def cube(x):
     return [(0, 1)] * x.shape[1]
 
@@ -101,13 +115,8 @@ def hull(x):
 
 def credal(hypothesis, method):
     sides = (lambda x, y: (x, hull(y))) if hypothesis == "specification" else each(hull)
-    work = (RESAMPLES, 5) if method == "profile" else (0, 1)
-    questions = {"inclusion": 3, "equality": 6}.get(hypothesis, 1) * (method == "split")
-
-    def numpy(z):
-        baseline.credal_sums(np.split(z, 6), *work)
-        return [family(1)(z[: 2 * int((len(z) / 6) ** (2 / 3))]) for _ in range(questions)]
-
+    questions = {"inclusion": 3, "equality": 6}.get(hypothesis, 1)
+    numpy = partial(plain.credal, questions=questions, profile=method == "profile")
     return Case(compared(sides, hypothesis=hypothesis, method=method), numpy)
 
 
@@ -121,25 +130,22 @@ trials = each(lambda x: ts.PointProcess.from_trials(np.split(x, len(x) // UNIT),
 strata = each(lambda x: ts.Sample(x, strata=np.arange(len(x)) % 3))
 
 CASES = {
-    "samples": Case(compared(), family(16)),
-    "data frames": Case(compared(each(frame)), family(16), in_rust=False),
-    "groups": Case(compared(groups), in_units(16)),
-    "strata": Case(compared(strata), family(16, marks=partial(plain.shuffles, strata=3))),
-    "pairs": Case(
-        compared(paired=True),
-        lambda z: permuted(plain.in_pairs(gaussians(squared(z), 16)), plain.tosses),
-    ),
+    "samples": Case(compared(), default()),
+    "data frames": Case(compared(each(frame)), of_frames, in_rust=False),
+    "groups": Case(compared(groups), lambda z: (in_units(16)(z), plain.column_tests(z, size=UNIT))),
+    "strata": Case(compared(strata), default(partial(plain.shuffles, strata=3))),
+    "pairs": Case(compared(paired=True), in_pairs),
     "sketch": Case(compared(method="sketch"), plain.sketch, factor=100),
     "precomputed": Case(
         compared(precomputed), lambda z: permuted([stored_matrix(len(z)).astype(np.float32)])
     ),
-    "regression, wild": Case(compared(regression), wild),
+    "regression, wild": Case(compared(regression), lambda z: plain.wild(z, response(z))),
     "regression, permutation": Case(
         compared(regression, method="permutation"),
-        lambda z: permuted(plain.residual_products(z, response(z))),
+        lambda z: plain.permuted_residuals(z, response(z)),
     ),
     "processes, equality": Case(compared(process), family(8, marks=plain.tosses)),
-    "processes, proportionality": Case(compared(process, hypothesis="proportionality"), family(16)),
+    "processes, proportionality": Case(compared(process, hypothesis="proportionality"), default()),
     "processes, trials": Case(compared(trials), in_units(8)),
     **{
         f"{hypothesis}, {method}": credal(hypothesis, method)
@@ -166,9 +172,7 @@ CASES = {
         lambda z: np.exp(squared(*np.split(z.astype(float), 2)) / -2),
     ),
     "mmd": Case(lambda x, y: partial(ts.mmd, x, y), plain.mmd),
-    "witness": Case(
-        lambda x, y: partial(ts.witness, x, y, x), lambda z: plain.witness(z, z[: len(z) // 2])
-    ),
+    "witness": Case(lambda x, y: partial(ts.witness, x, y, x), plain.witness),
     "sample_poisson": Case(
         sample_poisson,
         lambda z: plain.poisson(lambda t: len(z) / 2 * t[:, 0], len(z) / 2, z.shape[1]),

@@ -159,7 +159,7 @@ MANY = np.zeros(60_000)
         (ts.Sample(X, groups=range(15_001)), Y, {"method": "sketch"}, "needs independent rows"),
         (MANY, MANY, {"paired": True}, 'set method "permutation"'),
         (MANY, ts.CredalSet([MANY, MANY]), {}, 'set method "profile"'),
-        (da.zeros(10**9), MANY, {"method": "permutation"}, "in Dask are past the limit"),
+        (da.zeros(10**9), MANY, {"method": "permutation"}, "past the limit"),
     ],
 )
 def test_bad_input(a, b, options, message):

@@ -1,12 +1,13 @@
 """One side's data, whatever holds it, as columns of a few kinds."""
 
 import datetime as dt
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from importlib import import_module
+from math import isnan
 from numbers import Real
 from typing import Any, Literal
 
@@ -57,7 +58,11 @@ class Table:
 
     @cached_property
     def columns(self) -> list[Column]:
-        return [column(f"column {key!r} of {self.title}", self.raw(key)) for key in self.keys]
+        ready = _numbers_in_bulk(self.source, self.keys) if self.named else {}
+        return [
+            column(f"column {key!r} of {self.title}", ready[key] if key in ready else self.raw(key))
+            for key in self.keys
+        ]
 
     def reordered(self, keys: Sequence[Hashable]) -> "Table":
         own, wanted = set(self.keys), set(keys)
@@ -118,8 +123,24 @@ def column(title: str, values: Any) -> Column:
         if isinstance(values, np.ndarray)
         else _from_series(title, values)
     )
-    if found.kind != "text" and np.isnan(found.values).all():
+    # The first value nearly always settles it.
+    if found.kind != "text" and all(map(isnan, found.values[:1])) and np.isnan(found.values).all():
         return Column("nothing", found.values)
+    return found
+
+
+def _numbers_in_bulk(frame: Any, keys: Sequence[Hashable]) -> dict[Hashable, NDArray[Any]]:
+    """The plain numeric columns, fetched a dtype at a time, much faster than one by one."""
+    wanted = set(keys)
+    alike: dict[type, dict[Hashable, int]] = defaultdict(dict)
+    for place, (key, dtype) in enumerate(frame.schema.items()):
+        if key in wanted and (dtype.is_float() or dtype.is_integer()):
+            alike[type(dtype)][key] = place
+    found: dict[Hashable, NDArray[Any]] = {}
+    for places in alike.values():
+        matrix = frame[:, list(places.values())].to_numpy()
+        if matrix.dtype.kind in "iuf":
+            found.update(zip(places, matrix.T, strict=True))
     return found
 
 
@@ -146,7 +167,8 @@ def _from_array(title: str, values: NDArray[Any]) -> Column:
     kind, hidden = values.dtype.kind, getattr(values, "mask", False)
     if kind in "biuf":
         dtype = values.dtype if kind == "f" and values.itemsize < 8 else np.float64
-        return Column("numbers", np.where(hidden, np.nan, np.asarray(values)).astype(dtype))
+        numbers = np.asarray(values, dtype)
+        return Column("numbers", numbers if hidden is False else np.where(hidden, np.nan, numbers))
     if kind in "Mm":
         spans = np.asarray(values) - np.datetime64(0, "D") if kind == "M" else np.asarray(values)
         spans = spans.astype("m8[s]") if np.datetime_data(spans.dtype)[0] in "YM" else spans

@@ -32,7 +32,8 @@ class Encoder:
         self._coarsest: dict[int, np.dtype[Any]] = {}
         self._codes: dict[int, dict[Hashable, float]] = {}
         for place, table in enumerate(tables):
-            for index, column in enumerate(self._columns(table)):
+            columns = [Column("numbers", table.source)] if self._whole else self._checked(table)
+            for index, column in enumerate(columns):
                 dtype = column.values.dtype
                 if (
                     place < coarsest_of
@@ -44,9 +45,8 @@ class Encoder:
                 if column.kind == "text":
                     self._codes[index] = {None: np.nan}
 
-    def _columns(self, table: Table) -> Sequence[Column]:
-        if self._whole:
-            return [Column("numbers", table.source)]
+    def _checked(self, table: Table) -> Sequence[Column]:
+        """The table's columns, each of which must be of the kind that was seen before."""
         for index, column in enumerate(table.columns):
             if column.kind != "nothing":
                 kind, title = self._kinds.setdefault(index, (column.kind, table.title))
@@ -58,11 +58,14 @@ class Encoder:
         return table.columns
 
     def rows(self, table: Table, *, learn: bool) -> _arrays.Floats:
-        """The table as a matrix. Unless it is to `learn` them, new categories share one code."""
+        """The table as a matrix. It may `learn` categories only if it was fitted to the table.
+
+        Any other new categories share one code.
+        """
         if self._whole:
             return _arrays.floats(table.title, _rounded(table.source, self._coarsest.get(0)))
         matrix = np.empty((len(table.source), len(self.keys)), order="F")
-        for index, column in enumerate(self._columns(table)):
+        for index, column in enumerate(table.columns if learn else self._checked(table)):
             if column.kind != "text":
                 matrix[:, index] = _rounded(column.values, self._coarsest.get(index))
                 continue
@@ -76,15 +79,15 @@ class Encoder:
     def describe(
         self, rows: _arrays.Floats, groups: object = None, strata: object = None
     ) -> dict[str, Any]:
-        """A side as the core takes it."""
         names = None if isinstance(self.keys, range) else [repr(key) for key in self.keys]
-        return {
-            "rows": rows,
-            "names": names,
-            "categorical": list(self._codes),
-            "groups": groups,
-            "strata": strata,
-        }
+        return describe(
+            rows, names=names, categorical=list(self._codes), groups=groups, strata=strata
+        )
+
+
+def describe(rows: _arrays.Floats, **known: object) -> dict[str, Any]:
+    """A side as the core takes it."""
+    return {"rows": rows, "names": None, "categorical": [], "groups": None, "strata": None} | known
 
 
 def _rounded(values: NDArray[Any], dtype: np.dtype[Any] | None) -> NDArray[Any]:

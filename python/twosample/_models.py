@@ -58,6 +58,10 @@ class Gram:
     rows: ArrayLike | slice
 
     def _indices(self, size: int) -> list[int]:
+        if size > _core.ROW_LIMIT:
+            raise ValueError(
+                f"the Gram matrix has {size} rows, past the limit of {_core.ROW_LIMIT}"
+            )
         rows = self.rows if isinstance(self.rows, slice) else np.asarray(self.rows)
         if not isinstance(rows, slice) and rows.size == 0:
             return []
@@ -148,7 +152,7 @@ class PointProcess:
         )
 
     def _describe(self) -> dict[str, Any]:
-        sides = _scalars.box("window", self.window)
+        sides = self.window if isinstance(self.window[0], tuple) else [self.window]
         return vars(self) | {"points": _arrays.floats("points", self.points), "window": sides}
 
 

@@ -64,10 +64,12 @@ def sample_poisson(
 
     generator = np.random.default_rng(rng)
     count = generator.poisson(mean)
-    points = generator.uniform(low, high, (count + _PROBES * callable(intensity), *low.shape))
+    points = generator.random((count + _PROBES * callable(intensity), *low.shape))
+    points *= high - low
+    points += low
     if callable(intensity):
         rates = _evaluate(intensity, points, ceiling)
-        points = points[:count][generator.uniform(0, ceiling, count) < rates[:count]]
+        points = points[:count].compress(ceiling * generator.random(count) < rates[:count], axis=0)
     return PointProcess(points, window=window, exposure=exposure)
 
 
@@ -112,6 +114,8 @@ def _evaluate(intensity: Callable[[Floats], ArrayLike], points: Floats, bound: f
             f"for points of shape {points.shape}"
         )
     rates = np.broadcast_to(rates.ravel(), len(points))
+    if rates.min() >= 0 and rates.max() <= bound:
+        return rates
     faults = {
         "is not finite": ~np.isfinite(rates),
         "is negative": rates < 0,

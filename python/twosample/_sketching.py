@@ -16,14 +16,18 @@ from twosample._pieces import Pieces, Watch
 
 Fields = dict[str, Any]
 
+# Arrays this small can be converted before the core has looked at their size.
+_FEW_CELLS = 10**7
+
 
 def attempt(
     sides: dict[str, Sample], call: Fields
 ) -> tuple[Sequence[Hashable], Fields] | dict[str, Sample]:
     """The columns' keys and the result; or, if the core would not sketch these, the sides again."""
     samples, watch = list(sides.values()), Watch(call)
-    lengths = [len(s.data) for s in samples if isinstance(s.data, np.ndarray) and s.data.ndim]
-    if len(lengths) == 2 and not _core.SketchPlan.applies(lengths, 1, True, call):
+    arrays = [s.data for s in samples if isinstance(s.data, np.ndarray) and s.data.ndim]
+    small = len(arrays) == 2 and all(array.size < _FEW_CELLS for array in arrays)
+    if small and not _core.SketchPlan.applies(list(map(len, arrays)), 1, True, call):
         return sides
     pieces = [Pieces(title, side.data, watch) for title, side in sides.items()]
     headers = _tables.matched(samples, [side.header for side in pieces])
@@ -32,8 +36,7 @@ def attempt(
     if not (
         independent and _core.SketchPlan.applies(sizes, len(headers[0].keys), independent, call)
     ):
-        if any(side.lazy for side in pieces):
-            _core.check_gathering(sum(sizes), len(headers[0].keys))
+        _core.check_sample_sizes(sizes, len(headers[0].keys), call)
         read = zip(sides.items(), pieces, strict=True)
         return {
             title: side if own.lazy else replace(side, data=own.header)

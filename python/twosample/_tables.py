@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from twosample import _columns
+from twosample import _arrays, _columns
 from twosample._columns import Table
-from twosample._encoder import Encoder
+from twosample._encoder import Encoder, describe
 from twosample._models import CredalSet, Gram, PointProcess, Regression, Sample
 
 
@@ -27,6 +27,9 @@ class Encoded:
 def encode(sides: dict[str, Any], *, round_alike: bool, leading: int | None = None) -> Encoded:
     """Encode the sides, keyed by what errors call them. The `leading` ones set the precision."""
     samples = [_sample(title, side) for title, side in sides.items()]
+    if all(map(_is_ready, samples)):
+        parts = [describe(_arrays.floats(t, s.data)) for t, s in zip(sides, samples, strict=True)]
+        return Encoded(range(parts[0]["rows"].shape[1]), parts)
     tables = [_columns.read(title, s.data) for title, s in zip(sides, samples, strict=True)]
     whole, tables = tables, matched(samples, tables)
     groups, strata = (_labels(what, samples, whole) for what in ("groups", "strata"))
@@ -34,6 +37,17 @@ def encode(sides: dict[str, Any], *, round_alike: bool, leading: int | None = No
     each = zip(tables, groups, strata, strict=True)
     return Encoded(
         encoder.keys, [encoder.describe(encoder.rows(t, learn=True), g, s) for t, g, s in each]
+    )
+
+
+def _is_ready(sample: Sample) -> bool:
+    """Whether there is nothing to match or convert, which would be most of a small call."""
+    bare = sample.groups is None and sample.strata is None and isinstance(sample.exclude, tuple)
+    return (
+        bare
+        and not sample.exclude
+        and type(sample.data) is np.ndarray
+        and sample.data.dtype == np.float64
     )
 
 

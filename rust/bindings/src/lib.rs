@@ -26,6 +26,9 @@ mod _core {
     const CELL_LIMIT: usize = twosample::limits::CELLS;
 
     #[pymodule_export]
+    const ROW_LIMIT: usize = twosample::limits::PAIRWISE_ROWS;
+
+    #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pyfunction]
@@ -104,17 +107,9 @@ mod _core {
         Ok(call.run(py, |options| twosample::witness(a, b, points, options))?.into_pyarray(py))
     }
 
-    /// Refuses to fetch lazy data that no test could then take.
     #[pyfunction]
-    fn check_gathering(rows: usize, columns: usize) -> PyResult<()> {
-        use twosample::limits::{CELLS, PAIRWISE_ROWS};
-        if rows <= PAIRWISE_ROWS && rows.saturating_mul(columns) <= CELLS {
-            return Ok(());
-        }
-        Err(pyo3::exceptions::PyValueError::new_err(format!(
-            "{rows} pooled rows in Dask are past the limit of {PAIRWISE_ROWS} for gathering them; \
-             use method \"sketch\", with the default kernels and independent rows"
-        )))
+    fn check_sample_sizes(sizes: [usize; 2], columns: usize, call: Call) -> PyResult<()> {
+        twosample::check_sample_sizes(sizes, columns, &call.options()?).map_err(call::exception)
     }
 
     #[pyfunction]

@@ -15,30 +15,35 @@ macro_rules! fields {
 }
 
 pub fn test(py: Python<'_>, result: TestResult) -> Fields<'_> {
+    let summary = result.to_string();
+    let kernels: PyResult<Vec<_>> = result.kernels.iter().map(|row| kernel(py, row)).collect();
+    let parts: PyResult<Vec<_>> = result.parts.into_iter().map(|part| test(py, part)).collect();
+    let columns =
+        result.columns.map(|columns| Vec::from_iter(columns.iter().map(|c| (c.pvalue, c.effect))));
     fields!(py, {
-                    summary: result.to_string(),
-                    pvalue: result.pvalue,
-                    reject: result.reject,
-                    alpha: result.alpha,
-                    statistic: result.statistic,
-                    null_distribution: result.null_distribution.into_pyarray(py),
-                    null_weights: result.null_weights.map(|weights| weights.into_pyarray(py)),
-            kernels: result.kernels.iter().map(|row| kernel(py, row)).collect::<PyResult<Vec<_>>>()?,
-                    driver: result.driver,
-                    u_alpha: result.u_alpha,
-                    smallest_pvalue: result.smallest_pvalue,
-                    hypothesis: result.hypothesis.name(),
-                    method: result.method.name(),
-                    enumerated: result.enumerated,
-                    n_resamples: result.n_resamples,
-                    seed: result.seed,
-                    columns: result.columns.map(|columns| columns.iter().map(|c| (c.pvalue, c.effect)).collect::<Vec<_>>()),
-    mixture_a: result.mixtures.as_ref().map(|mixtures| weights(&mixtures.a)),
+        summary: summary,
+        pvalue: result.pvalue,
+        reject: result.reject,
+        alpha: result.alpha,
+        statistic: result.statistic,
+        null_distribution: result.null_distribution.into_pyarray(py),
+        null_weights: result.null_weights.map(|weights| weights.into_pyarray(py)),
+        kernels: kernels?,
+        driver: result.driver,
+        u_alpha: result.u_alpha,
+        smallest_pvalue: result.smallest_pvalue,
+        hypothesis: result.hypothesis.name(),
+        method: result.method.name(),
+        enumerated: result.enumerated,
+        n_resamples: result.n_resamples,
+        seed: result.seed,
+        columns: columns,
+        mixture_a: result.mixtures.as_ref().map(|mixtures| weights(&mixtures.a)),
         mixture_b: result.mixtures.as_ref().map(|mixtures| weights(&mixtures.b)),
-        parts: result.parts.into_iter().map(|part| test(py, part)).collect::<PyResult<Vec<_>>>()?,
+        parts: parts?,
         source: result.source,
         sizes: <(usize, usize)>::from(result.sizes),
-                })
+    })
 }
 
 fn kernel<'py>(py: Python<'py>, row: &KernelResult) -> Fields<'py> {

@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 
 use twosample::ndarray::{Array1, Array2, ArrayView2, Axis, concatenate};
 use twosample::{
-    Bandwidth, CredalSet, Density, Hypothesis, Kernel, Method, Options, PointProcess, Regression, Sample,
-    compare_credal_sets, compare_gram, compare_processes, compare_regressions, compare_samples,
+    Bandwidth, CredalSet, Density, Hypothesis, Kernel, Method, Options, PointProcess, Regression,
+    Sample, compare_credal_sets, compare_gram, compare_processes, compare_regressions,
+    compare_samples,
 };
 
 /// Rows in a group or a trial.
@@ -45,7 +46,9 @@ fn kernel(name: &str, columns: f64) -> Option<Kernel> {
         "Energy" => Kernel::Energy { exponent: 1.0 },
         "Linear" => Kernel::Linear,
         "Polynomial" => Kernel::Polynomial { degree: 2, offset: 1.0 },
-        "Convolution" => Kernel::Convolution { profile: Density::Epanechnikov, bandwidth: 1.0.into() },
+        "Convolution" => {
+            Kernel::Convolution { profile: Density::Epanechnikov, bandwidth: 1.0.into() }
+        }
         "Haar" => Kernel::Haar { level: 2, domain: Some(vec![(0.0, 1.0)]) },
         "Fourier" => Kernel::Fourier { order: 2, domain: Some(vec![(0.0, 4.0)]) },
         "callable" => Kernel::custom("squared", |a, b| Ok(a.dot(&b.t()).pow2())),
@@ -77,7 +80,9 @@ fn case(name: &str, [a, b]: &[Array2<f64>; 2], mut options: Options) -> twosampl
         }
     }
     let options = &options.paired(name == "pairs");
-    let labels = |label: fn(usize) -> usize, from: usize| (from..from + rows).map(move |row| label(row) as u64);
+    let labels = |label: fn(usize) -> usize, from: usize| {
+        (from..from + rows).map(move |row| label(row) as u64)
+    };
     match name.split(", ").collect::<Vec<_>>()[..] {
         ["samples" | "pairs" | "sketch"] => time(|| compare_samples(x, y, options)),
         ["groups"] => {
@@ -89,13 +94,17 @@ fn case(name: &str, [a, b]: &[Array2<f64>; 2], mut options: Options) -> twosampl
             time(|| compare_samples(side(x), side(y), options))
         }
         ["precomputed"] => {
-            let matrix = twosample::gram(concatenate![Axis(0), x, y].view(), None, &gaussian, options)?;
+            let matrix =
+                twosample::gram(concatenate![Axis(0), x, y].view(), None, &gaussian, options)?;
             let all = Vec::from_iter(0..2 * rows);
             time(|| compare_gram(matrix.view(), &all[..rows], &all[rows..], options))
         }
         ["regression", _] => {
             let responses = [x, y].map(response);
-            let (a, b) = (Regression::new(x, responses[0].view())?, Regression::new(y, responses[1].view())?);
+            let (a, b) = (
+                Regression::new(x, responses[0].view())?,
+                Regression::new(y, responses[1].view())?,
+            );
             time(|| compare_regressions(&a, &b, options))
         }
         ["processes", what] => {
@@ -106,7 +115,9 @@ fn case(name: &str, [a, b]: &[Array2<f64>; 2], mut options: Options) -> twosampl
             let (a, b) = (process(x)?, process(y)?);
             time(|| compare_processes(&a, &b, options))
         }
-        ["specification", _] => time(|| compare_credal_sets(&CredalSet::sample(x), &hull(b), options)),
+        ["specification", _] => {
+            time(|| compare_credal_sets(&CredalSet::sample(x), &hull(b), options))
+        }
         [_, "profile" | "split"] => time(|| compare_credal_sets(&hull(a), &hull(b), options)),
         ["gram"] => time(|| twosample::gram(x, Some(y), &gaussian, options)),
         ["mmd"] => time(|| twosample::mmd(x, y, options)),

@@ -2,8 +2,8 @@
 
 use twosample::ndarray::{Array2, Axis, concatenate};
 use twosample::{
-    CredalSet, Hypothesis, Kernel, Method, Options, PointProcess, Regression, Sample, compare_credal_sets,
-    compare_gram, compare_processes, compare_regressions, compare_samples,
+    CredalSet, Hypothesis, Kernel, Method, Options, PointProcess, Regression, Sample,
+    compare_credal_sets, compare_gram, compare_processes, compare_regressions, compare_samples,
 };
 
 /// Scattered points in the unit square, which differ with `key`.
@@ -27,20 +27,26 @@ fn main() -> twosample::Result<()> {
     let (many, more) = (scatter(15_000, 3), scatter(20_000, 4) * 0.99);
     show("Many rows", compare_samples(many.view(), more.view(), &options)?);
 
-    let matrix = twosample::gram(concatenate![Axis(0), x, y].view(), None, &Kernel::Linear, &options)?;
+    let matrix =
+        twosample::gram(concatenate![Axis(0), x, y].view(), None, &Kernel::Linear, &options)?;
     let rows = Vec::from_iter(0..150);
     show("A kernel matrix", compare_gram(matrix.view(), &rows[..90], &rows[90..], &options)?);
 
     // The response is the first input plus noise, and on one side it is higher.
-    let (low, high) = (&x.column(0) + &scatter(90, 5).column(0), &y.column(0) + &scatter(60, 6).column(0) + 0.2);
+    let (low, high) =
+        (&x.column(0) + &scatter(90, 5).column(0), &y.column(0) + &scatter(60, 6).column(0) + 0.2);
     let (a, b) = (Regression::new(x.view(), low.view())?, Regression::new(y.view(), high.view())?);
     show("Curves", compare_regressions(&a, &b, &options)?);
 
     let square = [(0.0, 1.0); 2];
-    let (a, b) = (PointProcess::new(x.view(), &square, 3.0)?, PointProcess::new(y.view(), &square, 2.0)?);
+    let (a, b) =
+        (PointProcess::new(x.view(), &square, 3.0)?, PointProcess::new(y.view(), &square, 2.0)?);
     show("Events", compare_processes(&a, &b, &options)?);
 
-    let (a, b) = (PointProcess::from_trials(x.view(), &[10; 9], &square)?, PointProcess::from_trials(y.view(), &[6; 10], &square)?);
+    let (a, b) = (
+        PointProcess::from_trials(x.view(), &[10; 9], &square)?,
+        PointProcess::from_trials(y.view(), &[6; 10], &square)?,
+    );
     show("Events in trials", compare_processes(&a, &b, &options)?);
 
     let (sample, shifted) = (scatter(80, 7), &x + 0.5);

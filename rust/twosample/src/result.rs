@@ -1,6 +1,6 @@
 //! What a test returns.
 
-use crate::decision::Decision;
+use crate::decision::{Decision, adjusted_pvalues};
 use crate::engine::Forms;
 use crate::kernels::Member;
 use crate::marks::Layout;
@@ -169,28 +169,6 @@ impl Design {
     }
 }
 
-/// Each column against the law of the largest of them (Westfall and Young's single-step rule).
-fn adjusted_columns(worst: &Forms) -> Vec<ColumnResult> {
-    let mut sorted: Vec<f64> = worst.parts.iter().map(|score| score - worst.tolerance).collect();
-    sorted.sort_unstable_by(f64::total_cmp);
-    // `reaching[k]` resamples reach the score of rank k.
-    let mut reaching = vec![0usize; sorted.len() + 1];
-    worst
-        .values
-        .iter()
-        .for_each(|value| reaching[sorted.partition_point(|score| score <= value)] += 1);
-    (0..sorted.len()).rev().for_each(|rank| reaching[rank] += reaching[rank + 1]);
-    let column = |score: &f64| {
-        let count = reaching[1 + sorted.partition_point(|&other| other < score - worst.tolerance)];
-        ColumnResult {
-            name: String::new(),
-            pvalue: count as f64 / worst.values.len() as f64,
-            effect: 0.0,
-        }
-    };
-    worst.parts.iter().map(column).collect()
-}
-
 impl TestResult {
     /// Names the columns, if there are any and these are samples.
     pub(crate) fn with_columns(mut self, schema: &Schema, effects: &[f64]) -> Self {
@@ -212,6 +190,7 @@ impl TestResult {
         }
         Self { smallest_pvalue: weaker.smallest_pvalue.max(stronger.smallest_pvalue), ..weaker }
     }
+
     pub(crate) fn new(
         design: Design,
         members: &[Member],
@@ -237,7 +216,8 @@ impl TestResult {
         });
         let kernels = kernels.collect();
         let worst = members.iter().position(|member| member.kernel == Kernel::WorstColumn);
-        let columns = worst.map(|m| adjusted_columns(&table[m]));
+        let unnamed = |pvalue| ColumnResult { name: String::new(), pvalue, effect: 0.0 };
+        let columns = worst.map(|m| adjusted_pvalues(&table[m]).into_iter().map(unnamed).collect());
         let forms = table.swap_remove(decision.driver);
         let null = &forms.values[usize::from(!enumerated)..];
         Self {

@@ -66,11 +66,15 @@ pub(crate) fn decide(
             scores[place.resample] = scores[place.resample].min(score(m, place.tail));
         }
     }
-    let rejected = |u: f64| share(masses.sum(scores.iter().map(|&score| score <= u * SLACK)));
     let pvalue = share(masses.sum(as_extreme.into_iter()));
 
     // Bisect over the steps of the rejected share. Their supremum itself would reject too much.
-    let mut steps: Vec<f64> = scores.iter().copied().filter(|score| score.is_finite()).collect();
+    let ranked: Vec<_> =
+        scores.into_iter().zip(0..).filter(|(score, _)| score.is_finite()).collect();
+    let rejected = |u: f64| {
+        share(ranked.iter().map(|&(score, b)| f64::from(score <= u * SLACK) * masses.of(b)).sum())
+    };
+    let mut steps: Vec<f64> = ranked.iter().map(|&(score, _)| score).collect();
     steps.sort_unstable_by_key(|step| step.to_bits());
     let allowed = steps.partition_point(|&u| rejected(u) <= alpha);
     let u_alpha = steps[..allowed].last().map_or(alpha, |step| step.max(alpha));

@@ -2,9 +2,10 @@
 
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
-use super::{Decision, Masses, decide, normalise_weights};
+use super::{Decision, Masses, decide};
 use crate::engine::Forms;
 use crate::error::ensure;
+use crate::options::normalise_weights;
 use crate::run::Run;
 use crate::{Options, Result};
 

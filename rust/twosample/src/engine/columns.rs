@@ -69,23 +69,15 @@ fn standardise<S: Simd>(_: S, values: &mut [f64]) {
 }
 
 /// [`worst_column`] for units, each of which has a row of features for each column.
-pub(super) fn from_features(
-    columns: &[ndarray::Array2<f64>],
-    marks: &Marks,
-    run: Run,
-) -> Result<Forms> {
+pub(super) fn from_features(columns: &[Dense], marks: &Marks, run: Run) -> Result<Forms> {
     let resamples = marks.labels.resamples();
     worst_column(
         columns.len(),
         resamples,
-        (columns.len() * marks.labels.rows() * resamples) as f64,
+        (columns.len() * (marks.labels.rows() + 50) * resamples) as f64,
         run,
         |column| {
-            let forms = Dense::stored(columns[column].clone()).forms(
-                &Pooling::default(),
-                marks,
-                run.part(0.0),
-            )?;
+            let forms = columns[column].forms(&Pooling::default(), marks, run.part(0.0))?;
             // In units of the rounding error, so that a column of mere rounding counts as constant.
             Ok(forms
                 .values
@@ -113,7 +105,7 @@ fn by_counting<S: Simd>(
         .part(0.0)
         .map(batches, (rows * batches * 8) as f64, |batch| Ok(transposed(simd, labels, batch)))?;
     let share = labels.count_range().0 as f64 / rows as f64;
-    let cycles = (columns.len() * (rows * batches * 2 + resamples * 12)) as f64;
+    let cycles = (columns.len() * (rows * batches * 2 + resamples * 24)) as f64;
     worst_column(columns.len(), resamples, cycles, run, |column| {
         let (partition, mut members) = (&columns[column], Vec::new());
         let mut cells = Vec::new();

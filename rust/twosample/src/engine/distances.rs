@@ -122,7 +122,7 @@ impl TileSource for Distances {
     }
 
     fn cycles(&self) -> f64 {
-        let per_column = if matches!(self.metric, Metric::Dirichlet(_)) { 100.0 } else { 0.2 };
+        let per_column = if matches!(self.metric, Metric::Dirichlet(_)) { 6.0 } else { 0.2 };
         1.0 + per_column * self.rows.columns() as f64
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
-use ndarray::{Array1, Array2, aview_mut1};
+use ndarray::{Array1, Array2, CowArray, Ix2, aview_mut1, s};
 
 use super::subset_sums::add_marked;
 use super::{Forms, Pooling};
@@ -22,10 +22,11 @@ const BATCH: usize = 1024;
 /// Writes the features of a row.
 type FeatureMap<'a> = Box<dyn Fn(usize, &mut [f64]) + Send + Sync + 'a>;
 
-/// Features that are computed as they are needed.
-pub(crate) struct Dense<'a> {
-    pub count: usize,
-    pub of_row: FeatureMap<'a>,
+/// A kernel's features, a row of them for each pooled row.
+pub(crate) enum Dense<'a> {
+    Stored(Array2<f64>),
+    /// This many, computed as they are needed.
+    Computed(usize, FeatureMap<'a>),
 }
 
 /// Features that say which cell a row lies in: `K_ij = height` within a cell, and 0 across cells.
@@ -40,24 +41,29 @@ fn batch(task: usize, marks: &Marks) -> Range<usize> {
 }
 
 impl Dense<'_> {
-    /// The rows of a matrix as features.
-    pub fn stored(features: Array2<f64>) -> Self {
-        let count = features.ncols();
-        let of_row = move |row, to: &mut [f64]| aview_mut1(to).assign(&features.row(row));
-        Self { count, of_row: Box::new(of_row) }
+    pub(super) fn count(&self) -> usize {
+        match self {
+            Self::Stored(features) => features.ncols(),
+            Self::Computed(count, _) => *count,
+        }
     }
 
-    pub(super) fn of_rows(&self, rows: Range<usize>) -> Array2<f64> {
-        let mut features = Array2::zeros((rows.len(), self.count));
-        for (mut line, row) in features.rows_mut().into_iter().zip(rows) {
-            (self.of_row)(row, line.as_slice_mut().expect("rows are contiguous"));
+    pub fn of_rows(&self, rows: Range<usize>) -> CowArray<'_, f64, Ix2> {
+        match self {
+            Self::Stored(features) => features.slice(s![rows, ..]).into(),
+            Self::Computed(count, of_row) => {
+                let mut features = Array2::zeros((rows.len(), *count));
+                for (mut line, row) in features.rows_mut().into_iter().zip(rows) {
+                    of_row(row, line.as_slice_mut().expect("rows are contiguous"));
+                }
+                features.into()
+            }
         }
-        features
     }
 
     pub(super) fn forms(&self, pooling: &Pooling, marks: &Marks, run: Run) -> Result<Forms> {
         let (rows, resamples) = (marks.labels.rows(), marks.labels.resamples());
-        let cycles = (rows * resamples * (self.count / LANES + 1)) as f64 / 3.0;
+        let cycles = (rows * resamples * (self.count() / LANES + 1)) as f64 / 3.0;
         let batches = run.map(resamples.div_ceil(BATCH), cycles, |task| {
             self.batch_forms(pooling, marks, batch(task, marks), run)
         })?;
@@ -73,11 +79,11 @@ impl Dense<'_> {
         run: Run,
     ) -> Result<Forms> {
         // After the features comes their squared norm, which takes the squared marks.
-        let (rows, strips) = (marks.labels.rows(), self.count / LANES + 1);
+        let (rows, strips) = (marks.labels.rows(), self.count() / LANES + 1);
         let marks_of = |strip: usize| {
             marks.values.map(|mark| {
                 Lanes(from_fn(
-                    |lane| if strip * LANES + lane < self.count { mark } else { mark * mark },
+                    |lane| if strip * LANES + lane < self.count() { mark } else { mark * mark },
                 ))
             })
         };
@@ -85,15 +91,15 @@ impl Dense<'_> {
         let (mut line, mut lines) =
             (vec![Lanes::default(); strips], vec![[Lanes::default(); 64]; strips]);
         let (mut plain_sum, mut norms) =
-            (Array1::<f64>::zeros(self.count), Array1::<f64>::zeros(rows));
+            (Array1::<f64>::zeros(self.count()), Array1::<f64>::zeros(rows));
         for (word, top) in (0..rows).step_by(64).enumerate() {
             run.check()?;
             let height = 64.min(rows - top);
-            for row in top..top + height {
-                let (features, rest) = bytemuck::cast_slice_mut(&mut line).split_at_mut(self.count);
-                (self.of_row)(row, features);
+            for (own, row) in self.of_rows(top..top + height).rows().into_iter().zip(top..) {
+                let (features, rest) =
+                    bytemuck::cast_slice_mut(&mut line).split_at_mut(self.count());
                 let mut features = aview_mut1(features);
-                features *= pooling.weight(row);
+                features.zip_mut_with(&own, |to, from| *to = from * pooling.weight(row));
                 plain_sum += &features;
                 rest[0] = features.dot(&features);
                 norms[row] = rest[0].sqrt();
@@ -107,7 +113,7 @@ impl Dense<'_> {
         let mut values =
             vec![marks.offset * (plain_sum.dot(&plain_sum) - norms.dot(&norms)); resamples.len()];
         for (value, last) in values.iter_mut().zip(&mut sums[strips - 1]) {
-            *value -= std::mem::take(&mut last.0[self.count % LANES]);
+            *value -= std::mem::take(&mut last.0[self.count() % LANES]);
         }
         for sums in &sums {
             values

@@ -1,11 +1,10 @@
 //! Distances and other column-by-column reductions over pairs of rows.
 
-use std::f64::consts::PI;
-
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::Tile;
+use super::special::dirichlet;
 use crate::Result;
 use crate::pool::{LANES, Lanes, Points};
 use crate::run::Run;
@@ -81,20 +80,13 @@ macro_rules! with_step {
             Metric::Box(h) => {
                 case!(1.0, |product, x, y, k| (x - y).abs().simd_le(h[k]).select(product, zero))
             }
-            Metric::Dirichlet(m) => case!(1.0, |product, x, y, _| {
-                product * f64x8::load_array($simd, (x - y).to_array().map(|d| dirichlet(*m, d)))
-            }),
+            Metric::Dirichlet(m) => case!(1.0, |product, x, y, _| product * dirichlet(*m, x - y)),
         }
     }};
 }
 
 /// One step of a reduction: `(total, x, y, column) -> total`.
 struct Step<F>(F);
-
-fn dirichlet(terms: f64, difference: f64) -> f64 {
-    let angle = PI * (difference - difference.round());
-    if angle.abs() < 1e-150 { terms } else { (terms * angle).sin() / angle.sin() }
-}
 
 /// A [`Metric`] between the rows of two sets of points. Coordinates are subtracted directly, so a
 /// large offset cancels exactly and identical rows are at distance 0.

@@ -12,6 +12,7 @@ mod pairwise;
 mod profile;
 mod real;
 mod sources;
+mod special;
 mod subset_sums;
 #[cfg(test)]
 mod tests;
@@ -29,12 +30,11 @@ pub(crate) use real::real_forms;
 pub(crate) use sources::{Fluctuations, Sources};
 pub(crate) use subset_sums::marked_sums;
 pub(crate) use tile::{Block, Tile, TileSource};
-pub(crate) use units::Pooling;
 
 use std::sync::Arc;
 
 use crate::Result;
-use crate::marks::Marks;
+use crate::marks::{Marks, Pooling};
 use crate::pool::Partition;
 use crate::run::Run;
 
@@ -48,7 +48,7 @@ pub(crate) enum Evaluator<'a> {
     /// Not a kernel, but the largest of these columns' own statistics. The sides keep their sizes.
     Columns(Vec<Partition>),
     /// The same, where each column is given as features of the units.
-    ColumnFeatures(Vec<ndarray::Array2<f64>>),
+    ColumnFeatures(Vec<Dense<'a>>),
 }
 
 /// The arithmetic in which pairwise kernels are summed. They are always evaluated in float64.
@@ -86,14 +86,15 @@ pub(crate) fn table(
     run: Run,
 ) -> Result<Vec<Forms>> {
     let pairwise = pairwise_among(kernels);
-    // The pairwise kernels are one job, each grid is one, and so is each other kernel.
-    let alone = |kernel: &&&Evaluator| {
-        !matches!(kernel, Evaluator::Pairwise(_) | Evaluator::Binned(_, 1..))
-    };
-    let jobs: Vec<_> = kernels.iter().filter(alone).collect();
-    // Progress goes to the jobs that visit pairs, if there are any, as the others take no time.
-    let visits =
-        pairwise.len() + jobs.iter().filter(|job| matches!(job, Evaluator::Binned(..))).count();
+    let grids: Vec<_> = kernels
+        .iter()
+        .filter_map(|kernel| match kernel {
+            Evaluator::Binned(grid, 0) => Some(grid),
+            _ => None,
+        })
+        .collect();
+    // Progress goes to the kernels that visit pairs, if there are any, as the others take no time.
+    let visits = pairwise.len() + grids.len();
     let heavy = run.part(1.0 / visits.max(1) as f64);
     let light = run.part(f64::from(visits == 0) / kernels.len() as f64);
 
@@ -101,28 +102,21 @@ pub(crate) fn table(
         0 => Vec::new(),
         count => pairwise::forms(&pairwise, pooling, marks, precision, heavy.part(count as f64))?,
     };
-    // Small jobs run side by side, and large ones in turn, each on all the threads.
+    // Small grids run side by side, and large ones in turn, each on all the threads.
     let (rows, resamples) = (marks.labels.rows(), marks.labels.resamples());
-    let cycles = if rows * resamples <= 1 << 20 && visits > 0 {
-        (visits * resamples * 200) as f64
-    } else {
-        0.0
+    let cycles = if rows * resamples <= 1 << 20 { grids.len() * resamples * 200 } else { 0 };
+    let binned =
+        run.part(0.0).map(grids.len(), cycles as f64, |grid| grids[grid].forms(marks, heavy))?;
+    let (mut tiled, mut binned) = (tiled.into_iter(), binned.into_iter().flatten());
+    let forms = |kernel: &&Evaluator| match kernel {
+        Evaluator::Pairwise(_) => Ok(tiled.next().expect("each pairwise kernel has a row")),
+        Evaluator::Binned(..) => Ok(binned.next().expect("each kernel of a grid has a row")),
+        Evaluator::Dense(features) => features.forms(pooling, marks, light),
+        Evaluator::Cells(cells) => cells.forms(pooling, marks, light),
+        Evaluator::Columns(columns) => columns::forms(columns, &marks.labels, light),
+        Evaluator::ColumnFeatures(columns) => columns::from_features(columns, marks, light),
     };
-    let others = run.part(0.0).map(jobs.len(), cycles, |job| match jobs[job] {
-        Evaluator::Binned(grid, _) => grid.forms(marks, heavy),
-        Evaluator::Dense(features) => Ok(vec![features.forms(pooling, marks, light)?]),
-        Evaluator::Cells(cells) => Ok(vec![cells.forms(pooling, marks, light)?]),
-        Evaluator::Columns(columns) => Ok(vec![columns::forms(columns, &marks.labels, light)?]),
-        Evaluator::ColumnFeatures(columns) => {
-            Ok(vec![columns::from_features(columns, marks, light)?])
-        }
-        Evaluator::Pairwise(_) => unreachable!("pairwise kernels are summed together"),
-    })?;
-    let (mut tiled, mut others) = (tiled.into_iter(), others.into_iter().flatten());
-    let next = |kernel: &&Evaluator| {
-        if matches!(kernel, Evaluator::Pairwise(_)) { tiled.next() } else { others.next() }
-    };
-    Ok(kernels.iter().filter_map(next).collect())
+    kernels.iter().map(forms).collect()
 }
 
 fn pairwise_among<'k, 'a>(kernels: &[&'k Evaluator<'a>]) -> Vec<&'k Pairwise<'a>> {

@@ -55,17 +55,17 @@ fn dense_forms(
 ) -> Result<Array1<f64>> {
     let (resamples, rows) = marks.dim();
     let (mut sums, mut diagonals) =
-        (Array2::zeros((resamples, kernel.count)), Array1::zeros(resamples));
+        (Array2::zeros((resamples, kernel.count())), Array1::zeros(resamples));
     for span in (0..rows.div_ceil(TILE)).map(|tile| Block::span(tile, rows)) {
         run.check()?;
         let features = kernel.of_rows(span.clone());
         general_mat_mul(1.0, &marks.slice(s![.., span.clone()]), &features, 1.0, &mut sums);
-        diagonals += &squares.slice(s![.., span]).dot(&squared_norms(&features));
+        diagonals += &squares.slice(s![.., span]).dot(&squared_norms(features.view()));
     }
-    Ok(squared_norms(&sums) - diagonals)
+    Ok(squared_norms(sums.view()) - diagonals)
 }
 
-fn squared_norms(rows: &Array2<f64>) -> Array1<f64> {
+fn squared_norms(rows: ArrayView2<f64>) -> Array1<f64> {
     rows.map_axis(Axis(1), |row| row.dot(&row))
 }
 

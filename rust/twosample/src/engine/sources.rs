@@ -73,7 +73,9 @@ impl Sources {
         let rows: usize = self.spans.iter().map(Range::len).sum();
         let per_pair: f64 =
             kernels.iter().map(|k| k.source.cycles() + 5.0 + resamples as f64 / 50.0).sum();
+        // However small a tile is, it visits every resample.
         per_pair * (rows * rows / 2) as f64
+            + (Block::count(self.rows()) * kernels.len() * resamples * 10) as f64
     }
 
     pub fn margins(&self, kernels: &[&Pairwise], run: Run) -> Result<Vec<Margins>> {

@@ -18,9 +18,14 @@ use crate::pool::{LANES, Lanes};
 /// Rows to a table. The tables for one word of labels then fit a 32 kB cache.
 const GROUP: usize = 5;
 const TABLES: usize = 64usize.div_ceil(GROUP);
+const FEW: usize = 3;
 
 /// The marked sums of 64 rows of vectors, for any word of labels.
-pub(super) struct Tables<V>([[V; 1 << GROUP]; TABLES]);
+struct Tables<V> {
+    sums: [[V; 1 << GROUP]; TABLES],
+    /// Whether the rows are so few that only [`FEW`] tables are used.
+    few: bool,
+}
 
 impl<V> Tables<V> {
     #[inline(always)]
@@ -28,20 +33,25 @@ impl<V> Tables<V> {
     where
         V: Strip<S>,
     {
-        Self([[V::splat(simd, V::element(0.0)); 1 << GROUP]; TABLES])
+        Self { sums: [[V::splat(simd, V::element(0.0)); 1 << GROUP]; TABLES], few: false }
     }
 
     /// Tabulates `entries(row)` times `low` where the row's label is 0, and `high` where it is 1.
+    /// From `rows` on, the entries must be 0.
     #[inline(always)]
     pub fn fill<S: Simd>(
         &mut self,
         simd: S,
+        rows: usize,
         [low, high]: [V; 2],
         mut entries: impl FnMut(usize) -> V,
     ) where
         V: Strip<S>,
     {
-        for (group, table) in self.0.iter_mut().enumerate() {
+        self.few = rows <= FEW * GROUP;
+        for (group, table) in
+            self.sums.iter_mut().enumerate().take(if self.few { FEW } else { TABLES })
+        {
             table[0] = V::splat(simd, V::element(0.0));
             for bit in 0..GROUP.min(64 - group * GROUP) {
                 let entries = entries(group * GROUP + bit);
@@ -59,9 +69,11 @@ impl<V> Tables<V> {
         V: Strip<S>,
     {
         let pick = |group: usize| (labels >> (GROUP * group)) as usize % (1 << GROUP);
-        let mut sums = [self.0[0][pick(0)], self.0[1][pick(1)]];
-        for group in 2..TABLES {
-            sums[group % 2] += self.0[group][pick(group)];
+        let mut sums = [self.sums[0][pick(0)] + self.sums[2][pick(2)], self.sums[1][pick(1)]];
+        if !self.few {
+            for group in FEW..TABLES {
+                sums[group % 2] += self.sums[group][pick(group)];
+            }
         }
         sums[0] + sums[1]
     }
@@ -80,6 +92,7 @@ pub(super) fn add_marked<S: Simd>(
     let mut tables = Tables::<f64x8<S>>::new(simd);
     tables.fill(
         simd,
+        rows.len(),
         [f64x8::load_array(simd, marks[0].0), f64x8::load_array(simd, marks[1].0)],
         #[inline(always)]
         |row| f64x8::load_array(simd, rows.get(row).copied().unwrap_or_default().0),
@@ -195,6 +208,7 @@ impl Sweep<'_> {
             for left in (first..block.columns.len()).step_by(V::LEN) {
                 tables.fill(
                     simd,
+                    block.rows.len() - top,
                     [low, high],
                     #[inline(always)]
                     |row| {

@@ -19,7 +19,7 @@ fn data(rows: usize, columns: usize, seed: u64, shape: fn(f64) -> f64) -> Array2
 }
 
 fn pooled(z: &Array2<f64>, run: Run) -> Result<Arc<Points>> {
-    pool(&[("z", z.view())], run).map(Arc::new)
+    pool(&[("z", z.view())], run)
 }
 
 fn squared_distance(z: &Array2<f64>, i: usize, j: usize) -> f64 {

@@ -4,28 +4,11 @@ use std::ops::Range;
 
 use super::{Block, Pairwise, Tile, Tiles};
 use crate::Result;
+use crate::marks::Pooling;
 use crate::pool::TILE;
 use crate::run::Run;
 
-/// How the pooled rows enter a quadratic form. By default each is its own unit, with weight 1.
-#[derive(Clone, Default)]
-pub(crate) struct Pooling {
-    /// A factor for each row, which multiplies its mark.
-    pub weights: Option<Vec<f64>>,
-    /// The unit of each row, in rising order. The kernel between two units is the weighted sum
-    /// over their pairs of rows, and pairs within a unit are left out. A unit may have no rows.
-    pub units: Option<Vec<usize>>,
-}
-
 impl Pooling {
-    pub fn is_plain(&self) -> bool {
-        self.weights.is_none() && self.units.is_none()
-    }
-
-    pub fn weight(&self, row: usize) -> f64 {
-        self.weights.as_ref().map_or(1.0, |weights| weights[row])
-    }
-
     /// Calls `visit(index, tile)` with each kernel's values on a block of units.
     pub(crate) fn visit(
         &self,

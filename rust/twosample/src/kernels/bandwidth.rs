@@ -1,7 +1,6 @@
 //! Lengths between pooled rows, and the median bandwidth.
 
 use super::Formulas;
-
 use crate::engine::{Metric, positive_median};
 use crate::error::ensure;
 use crate::pool::Points;

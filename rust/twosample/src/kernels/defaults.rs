@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Member, Request, Space};
-use crate::engine::{Evaluator, GRID_SIZE};
+use crate::engine::{Dense, Evaluator, GRID_SIZE};
 use crate::pool::{Encoded, Partition, encoding};
 use crate::run::Run;
 use crate::{Bandwidth, Kernel, Result, Scaling};
@@ -34,7 +34,9 @@ pub(crate) fn default_members(
         Some(units) => Evaluator::ColumnFeatures(
             partitions
                 .iter()
-                .map(|cells| cells.features_by_unit(units, units[units.len() - 1] + 1))
+                .map(|cells| {
+                    Dense::Stored(cells.features_by_unit(units, units[units.len() - 1] + 1))
+                })
                 .collect(),
         ),
     };

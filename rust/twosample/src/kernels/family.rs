@@ -6,10 +6,10 @@ use super::bandwidth;
 use super::formula::Formulas;
 use super::grid::Grid;
 use super::projection;
-use crate::decision::normalise_weights;
-use crate::engine::{Dense, Evaluator, GRID_SIZE, Pooling};
+use crate::engine::{Dense, Evaluator, GRID_SIZE};
 use crate::error::ensure;
-use crate::marks::Marks;
+use crate::marks::{Marks, Plan, Pooling};
+use crate::options::normalise_weights;
 use crate::pool::{Points, scaling};
 use crate::run::Run;
 use crate::{Bandwidth, Domain, Kernel, Options, Result, Scaling, limits};
@@ -64,6 +64,19 @@ impl Request {
         self
     }
 
+    /// Refuses too many rows before they are copied. `None` is a family that visits every pair.
+    pub fn check_rows(request: Option<&Self>, rows: usize, options: &Options) -> Result<()> {
+        let has_features = |(kernel, _): &(Kernel, f64)| {
+            matches!(kernel, Kernel::Linear | Kernel::Haar { .. } | Kernel::Fourier { .. })
+        };
+        match request
+            .filter(|request| rows > limits::PAIRWISE_ROWS && request.0.iter().all(has_features))
+        {
+            Some(request) => Plan::new(options, rows, request.len(), f64::INFINITY).map(drop),
+            None => check_pairwise_rows(rows),
+        }
+    }
+
     /// The number of kernels once the grids are spelled out.
     pub fn len(&self) -> usize {
         let size = |kernel: &Kernel| {
@@ -116,9 +129,6 @@ impl<'a> Space<'a> {
         let mut formulas = Formulas::new(&self.points, &self.points);
         let mut members = Vec::new();
         for (kernel, weight) in &request.0 {
-            if kernel.bandwidth().is_some() {
-                check_pairwise_rows(self.points.len())?;
-            }
             let found = if kernel.bandwidth() == Some(&Bandwidth::Grid) {
                 self.grid(kernel, &mut formulas, run)?
             } else {
@@ -203,10 +213,7 @@ impl<'a> Space<'a> {
                             .zip(0..)
                             .for_each(|(x, column)| *x = points.get(row, column));
                     };
-                    return Ok(Evaluator::Dense(Dense {
-                        count: columns,
-                        of_row: Box::new(of_row),
-                    }));
+                    return Ok(Evaluator::Dense(Dense::Computed(columns, Box::new(of_row))));
                 }
                 return Formulas::new(&points, &points)
                     .pairwise(kernel, run)

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use ndarray::{Array2, ArrayView2};
 
 use super::{Formulas, Space};
-use crate::engine::{Block, Pooling, Tiles};
+use crate::engine::{Block, Tiles};
 use crate::error::{ensure, zeros};
+use crate::marks::Pooling;
 use crate::pool::{Points, TILE, pool};
 use crate::run::Run;
 use crate::{Bandwidth, Kernel, Options, Result, limits};
@@ -50,9 +51,8 @@ pub fn gram(
     Run::start(options, |run| {
         let parts: Vec<_> =
             std::iter::once(("x", x.view())).chain(y.as_ref().map(|y| ("y", y.view()))).collect();
-        let points = Arc::new(pool(&parts, run)?);
-        let side =
-            |part| if y.is_some() { pool(&[part], run).map(Arc::new) } else { Ok(points.clone()) };
+        let points = pool(&parts, run)?;
+        let side = |part| if y.is_some() { pool(&[part], run) } else { Ok(points.clone()) };
         let (rows, columns) = (side(parts[0])?, side(parts[parts.len() - 1])?);
         if kernel.bandwidth() == Some(&Bandwidth::Median) {
             super::check_pairwise_rows(points.len())?;

@@ -150,5 +150,5 @@ pub(super) fn fourier_features(
             filled *= 2 * order + 1;
         }
     };
-    Ok(Dense { count, of_row: Box::new(of_row) })
+    Ok(Dense::Computed(count, Box::new(of_row)))
 }

@@ -28,7 +28,7 @@ impl Labels {
         Ok(Self { words, rows: first.len(), resamples, count_range: OnceLock::new() })
     }
 
-/// The observed labels, then resamples whose words `draw` fills.
+    /// The observed labels, then resamples whose words `draw` fills.
     pub fn drawn(
         observed: &[bool],
         resamples: usize,

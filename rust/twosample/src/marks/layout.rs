@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::engine::Pooling;
+use super::Pooling;
 use crate::error::ensure;
 use crate::{Result, Sample};
 
@@ -12,6 +12,8 @@ pub(crate) struct Layout {
     pub order: Vec<usize>,
     /// The number of rows in each unit.
     pub unit_sizes: Vec<usize>,
+    /// The unit of each row, in that order.
+    pub units: Vec<usize>,
     /// The units that each stratum has on each side. A pair is a stratum with one on each.
     pub strata: Vec<[usize; 2]>,
     pub paired: bool,
@@ -91,6 +93,10 @@ impl Layout {
         let layout = Self {
             order: ordered().flat_map(|unit| unit.rows.iter().copied()).collect(),
             unit_sizes: ordered().map(|unit| unit.rows.len()).collect(),
+            units: ordered()
+                .zip(0..)
+                .flat_map(|(unit, index)| std::iter::repeat_n(index, unit.rows.len()))
+                .collect(),
             strata: strata.values().map(|sides| sides.each_ref().map(Vec::len)).collect(),
             paired,
         };
@@ -114,19 +120,10 @@ impl Layout {
         self.unit_sizes.len() < self.order.len()
     }
 
-    /// The unit of each row.
-    pub fn units(&self) -> Vec<usize> {
-        self.unit_sizes
-            .iter()
-            .zip(0..)
-            .flat_map(|(&size, unit)| std::iter::repeat_n(unit, size))
-            .collect()
-    }
-
     /// Whether each row is on the first side.
     pub fn first_rows(&self) -> Vec<bool> {
         let first = super::permutation::observed(&self.strata);
-        self.units().into_iter().map(|unit| first[unit]).collect()
+        self.units.iter().map(|&unit| first[unit]).collect()
     }
 
     /// The rows of each stratum.
@@ -142,15 +139,15 @@ impl Layout {
 
     /// Each unit as the mean of its rows, times `factor(row)`, so that all units weigh alike.
     pub fn pooling(&self, factor: impl Fn(usize) -> f64) -> Pooling {
-        let units = self.units();
-        let weights: Vec<f64> = units
+        let weights: Vec<f64> = self
+            .units
             .iter()
             .zip(0..)
             .map(|(&unit, row)| factor(row) / self.unit_sizes[unit] as f64)
             .collect();
         Pooling {
             weights: weights.iter().any(|&weight| weight != 1.0).then_some(weights),
-            units: self.is_grouped().then_some(units),
+            units: self.is_grouped().then(|| self.units.clone()),
         }
     }
 }

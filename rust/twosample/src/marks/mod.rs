@@ -7,11 +7,13 @@ mod labels;
 mod layout;
 pub(crate) mod permutation;
 mod plan;
+mod pooling;
 pub(crate) mod relabel;
 
 pub(crate) use labels::Labels;
 pub(crate) use layout::Layout;
 pub(crate) use plan::Plan;
+pub(crate) use pooling::Pooling;
 
 /// Marks that take one of two values, according to a row's label.
 pub(crate) struct Marks {
@@ -30,6 +32,7 @@ impl Marks {
     pub fn new(labels: Labels, values: [f64; 2], offset: f64, enumerated: bool) -> Self {
         Self { labels, values, offset, enumerated, masses: None }
     }
+
     /// The same marks in the given resamples alone.
     pub fn select(&self, resamples: &[usize]) -> Self {
         Self::new(self.labels.select(resamples), self.values, self.offset, false)

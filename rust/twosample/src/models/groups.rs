@@ -4,8 +4,10 @@
 //! smaller, its means are noisier, and permutation understates that. Flipping the sign of each
 //! centred group keeps every group's own noise. The test reports the larger of the two p-values.
 
+use ndarray::{Axis, aview1};
+
 use crate::Result;
-use crate::engine::{self, Evaluator, Forms, Precision};
+use crate::engine::{self, Dense, Evaluator, Forms, Precision};
 use crate::kernels::Member;
 use crate::marks::{Layout, Marks, Plan, permutation, relabel};
 use crate::pool::{LANES, Lanes};
@@ -19,14 +21,14 @@ pub(super) fn flipped(
     permuted: &[Forms],
     run: Run,
 ) -> Result<(Vec<Forms>, Marks)> {
-    let ([n1, n2], count, units) = (layout.sizes(), layout.unit_sizes.len(), layout.units());
+    let ([n1, n2], count, units) = (layout.sizes(), layout.unit_sizes.len(), &layout.units);
     let mark = |first: bool| if first { 1.0 / n1 as f64 } else { -1.0 / n2 as f64 };
     let marks: Vec<f64> = permutation::observed(&layout.strata).into_iter().map(mark).collect();
     let plan = Plan::new(run.options(), count, members.len(), (count as f64).exp2())?;
     let signs = relabel::tossed([count, 0], 0.5, [-1.0, 1.0], plan, run.branch(1))?;
 
-    let marked = |features: &ndarray::Array2<f64>| {
-        features * &ndarray::aview1(&marks).insert_axis(ndarray::Axis(1))
+    let marked = |features: &Dense| {
+        Dense::Stored(&features.of_rows(0..count) * &aview1(&marks).insert_axis(Axis(1)))
     };
     let rescale = |member: &Member| match &member.evaluator {
         Evaluator::ColumnFeatures(columns) => {

@@ -14,13 +14,13 @@ pub use estimates::{Estimate, mmd, witness};
 pub use precomputed::compare_gram;
 pub use processes::{PointProcess, compare_processes};
 pub use regression::{Regression, compare_regressions};
-pub use samples::compare_samples;
+pub use samples::{check_sample_sizes, compare_samples};
 pub use sketch::{Side, Sketch, SketchPlan, is_sketched};
 
-use crate::decision::{Decision, Masses, decide_exactly};
-use crate::engine::{self, Forms, Pooling, Precision};
+use crate::decision::{Decision, Masses, decide, decide_exactly};
+use crate::engine::{self, Forms, Precision};
 use crate::kernels::{Member, check_finite};
-use crate::marks::Marks;
+use crate::marks::{Marks, Pooling};
 use crate::result::Design;
 use crate::run::Run;
 use crate::{Result, TestResult};
@@ -42,6 +42,19 @@ fn test(
     let (table, decision) = decided(&members, pooling, marks, run)?;
     let result = TestResult::new(design, &members, table, &decision, marks.enumerated, run);
     Ok(TestResult { null_weights: marks.masses.clone(), ..result })
+}
+
+/// The ending for a model that fills its own table, in float64.
+fn conclude(
+    design: Design,
+    members: &[Member],
+    table: Vec<Forms>,
+    enumerated: bool,
+    run: Run,
+) -> Result<TestResult> {
+    let weights: Vec<f64> = members.iter().map(|member| member.weight).collect();
+    let decision = decide(&table, &weights, Masses(None), run.options().alpha, run)?;
+    Ok(TestResult::new(design, members, table, &decision, enumerated, run))
 }
 
 fn decided(

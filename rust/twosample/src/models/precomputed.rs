@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use ndarray::ArrayView2;
 
-use crate::engine::{Evaluator, Pairwise, Pooling, Profile};
+use crate::engine::{Evaluator, Pairwise, Profile};
 use crate::error::ensure;
 use crate::kernels::{Member, Submatrix, check_pairwise_rows};
-use crate::marks::permutation;
+use crate::marks::{Pooling, permutation};
 use crate::pool::{FIRST, SECOND, require_rows};
 use crate::result::{Design, Model};
 use crate::run::Run;

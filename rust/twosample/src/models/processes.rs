@@ -1,14 +1,11 @@
 //! Two point processes on one window.
 
-use std::sync::Arc;
-
-use ndarray::{ArrayView2, s};
+use ndarray::{ArrayView1, ArrayView2, Zip, s};
 
 use super::{SET_UP, samples};
-use crate::engine::Pooling;
 use crate::error::ensure;
 use crate::kernels::{Member, Request, Space, check_box};
-use crate::marks::{Labels, Marks, permutation, relabel};
+use crate::marks::{Labels, Marks, Pooling, permutation, relabel};
 use crate::pool::{Schema, Table, check_finite, pool, scaling};
 use crate::result::{Design, Model};
 use crate::run::Run;
@@ -99,6 +96,12 @@ fn check_points(name: &str, points: ArrayView2<f64>, window: &[(f64, f64)]) -> R
         window.len()
     );
     crate::pool::check_size(points.nrows(), points.ncols())?;
+    let inside = |row: ArrayView1<f64>| {
+        Zip::from(row).and(window).fold(true, |all, x, (low, high)| all & (low <= x) & (x <= high))
+    };
+    if points.rows().into_iter().all(inside) {
+        return Ok(());
+    }
     check_finite(&(name, points.view()))?;
     for ((row, axis), value) in points.indexed_iter() {
         let (low, high) = window[axis];
@@ -169,12 +172,12 @@ pub fn compare_processes(
     } else {
         options.require_quick(rows, method)?;
     }
+    Request::check_rows(request.as_ref(), rows, options)?;
     options.require_unpaired("point processes")?;
     let proportional = hypothesis == Hypothesis::Proportionality;
     let kernels = request.as_ref().map_or(9, Request::len);
     Run::start(options, |run| {
-        let points =
-            Arc::new(pool(&[(NAMES[0], a.points.view()), (NAMES[1], b.points.view())], run)?);
+        let points = pool(&[(NAMES[0], a.points.view()), (NAMES[1], b.points.view())], run)?;
         let (mut model, mut sizes) = (Model::Processes, [a.points.nrows(), b.points.nrows()]);
         if proportional && sizes[0].min(sizes[1]) >= 2 {
             let (table, design) = (

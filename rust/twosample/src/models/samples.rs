@@ -3,11 +3,9 @@
 use std::sync::Arc;
 
 use super::{SET_UP, groups, sketch};
-use crate::decision::{Masses, decide};
-use crate::engine::Pooling;
-use crate::kernels::{DEFAULT_KERNELS, Request, Space, check_pairwise_rows, default_members};
-use crate::marks::{Layout, permutation};
-use crate::pool::{FIRST, Missing, SECOND, Table, require_rows, scaling};
+use crate::kernels::{DEFAULT_KERNELS, Request, Space, default_members};
+use crate::marks::{Layout, Pooling, permutation};
+use crate::pool::{FIRST, Missing, SECOND, Table, check_size, require_rows, scaling};
 use crate::result::{Design, Model};
 use crate::run::Run;
 use crate::{Hypothesis, Method, Options, Result, Sample, TestResult};
@@ -52,7 +50,7 @@ fn compare<'a>(a: &Sample<'a>, b: &Sample<'a>, options: &Options) -> Result<Test
     if sketch::is_sketched(sizes, a.rows.ncols(), independent, options) {
         return Run::start(options, |run| sketch::compare(a, b, run));
     }
-    options.require_quick(sizes[0] + sizes[1], method)?;
+    check_sample_sizes(sizes, a.rows.ncols(), options)?;
     let layout = Layout::new([a, b], [FIRST, SECOND], options.paired)?;
     Run::start(options, |run| {
         let table =
@@ -60,6 +58,17 @@ fn compare<'a>(a: &Sample<'a>, b: &Sample<'a>, options: &Options) -> Result<Test
         let design = Design::new(Model::Samples, sizes, (hypothesis, method));
         test(table, layout.as_ref(), request.as_ref(), design, run)
     })
+}
+
+/// Checks that the permutation test would take samples of this shape, before you load them.
+///
+/// # Errors
+/// [`Error::TooLarge`](crate::Error) as [`compare_samples`] would give it, or an invalid kernel's.
+pub fn check_sample_sizes(sizes: [usize; 2], columns: usize, options: &Options) -> Result<()> {
+    let rows = sizes[0].saturating_add(sizes[1]);
+    check_size(rows, columns)?;
+    options.require_quick(rows, Method::PERMUTATION)?;
+    Request::check_rows(Request::from_options(options)?.as_ref(), rows, options)
 }
 
 /// The permutation test on pooled rows, of which the first `design.sizes[0]` are one sample.
@@ -86,7 +95,6 @@ pub(super) fn test(
     let members = match request {
         Some(request) => space.members(request, run.part(SET_UP))?,
         None => {
-            check_pairwise_rows(space.points.len())?;
             let first = layout.map_or_else(|| permutation::observed(&strata), Layout::first_rows);
             let mut encoded = table.encode(&first, run)?;
             effects = std::mem::take(&mut encoded.effects);
@@ -102,16 +110,7 @@ pub(super) fn test(
         uneven.map(|layout| groups::flipped(&members, layout, &forms, run)).transpose()?;
     let mut result = TestResult::new(design, &members, forms, &decision, marks.enumerated, run);
     if let Some((forms, signs)) = flipped {
-        let weights: Vec<f64> = members.iter().map(|member| member.weight).collect();
-        let decision = decide(&forms, &weights, Masses(None), run.options().alpha, run)?;
-        result = result.or_weaker(TestResult::new(
-            design,
-            &members,
-            forms,
-            &decision,
-            signs.enumerated,
-            run,
-        ));
+        result = result.or_weaker(super::conclude(design, &members, forms, signs.enumerated, run)?);
     }
     Ok(result.with_columns(&table.schema, &effects))
 }

@@ -3,9 +3,7 @@
 //! NaN is a missing value. Among numbers it takes the column's mean, and an extra column marks it.
 //! Among categories it is one more category.
 
-use super::maps::missing_marks;
-use super::scaling::{self, Affine};
-use super::{ColumnMap, Partition, Points, Schema};
+use super::{ColumnMap, Partition, Points, Schema, scaling};
 use crate::Result;
 use crate::order::sort_key;
 use crate::run::Run;
@@ -48,17 +46,45 @@ pub(super) fn encode(
         let sorted = Sorted::new(points.column(column), &shares);
         Ok(if schema.is_categorical(column) { sorted.categories() } else { sorted.numbers() })
     })?;
-    let coordinates: Vec<_> = columns.iter().flat_map(|column| &column.coordinates).collect();
-    let build = |view: usize| {
-        let values: Vec<_> = coordinates.iter().map(|coordinate| &coordinate[view][..]).collect();
-        let caps =
-            columns.iter().flat_map(|column| column.map.caps()).map(|caps| caps[view]).collect();
-        Points::from_columns(points.len(), &values, run).map(|points| points.capped(caps))
-    };
-    let (standardised, ranks) = (build(0)?, build(1)?);
+    let (standardised, ranks) =
+        (assemble(&columns, 0, points.len(), run)?, assemble(&columns, 1, points.len(), run)?);
     let (partitions, effects, maps) =
         columns.into_iter().map(|column| (column.partition, column.effect, column.map)).collect();
     Ok(Encoded { standardised, ranks, partitions, effects, maps })
+}
+
+/// The standardised rows alone, for which numbers need no sorting, and the maps that gave them.
+pub(super) fn standardise(
+    points: &Points,
+    schema: &Schema,
+    run: Run,
+) -> Result<(Points, Vec<ColumnMap>)> {
+    let cycles = 20.0 * (points.len() * points.columns()) as f64;
+    let columns = run.part(0.0).map(points.columns(), cycles, |column| {
+        let values = points.column(column);
+        if schema.is_categorical(column) {
+            return Ok(Sorted::new(values, &[]).categories());
+        }
+        let map = ColumnMap::of_numbers(&values);
+        Ok(Column {
+            coordinates: map.apply(&values, Vec::new()),
+            map,
+            partition: Partition::default(),
+            effect: 0.0,
+        })
+    })?;
+    Ok((
+        assemble(&columns, 0, points.len(), run)?,
+        columns.into_iter().map(|column| column.map).collect(),
+    ))
+}
+
+/// The columns' coordinates as points: standardised for `view` 0, and as ranks for 1.
+fn assemble(columns: &[Column], view: usize, rows: usize, run: Run) -> Result<Points> {
+    let values: Vec<_> =
+        columns.iter().flat_map(|column| &column.coordinates).map(|both| &both[view][..]).collect();
+    let caps = columns.iter().flat_map(|column| column.map.caps()).map(|caps| caps[view]).collect();
+    Ok(Points::from_columns(rows, &values, run)?.capped(caps))
 }
 
 /// A partition of `values`, which are numbers.
@@ -111,10 +137,7 @@ impl<'a> Sorted<'a> {
             .fold(0.0, |a, b| b.abs().max(a))
             .min(1.0);
 
-        let missing = (!present.is_empty() && !missing.is_empty())
-            .then(|| Affine::fit(&missing_marks(&self.values)));
-        let map =
-            ColumnMap::Numbers { missing, value: (ordered > 1).then(|| Affine::fit(&self.values)) };
+        let map = ColumnMap::of_numbers(&self.values);
         Column {
             coordinates: map.apply(&self.values, ranks),
             map,

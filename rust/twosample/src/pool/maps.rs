@@ -3,7 +3,7 @@
 use ndarray::ArrayView2;
 
 use super::Points;
-use super::scaling::Affine;
+use super::scaling::{self, Affine};
 use crate::Result;
 use crate::order::sort_key;
 use crate::run::Run;
@@ -29,6 +29,14 @@ pub(crate) enum ColumnMap {
 }
 
 impl ColumnMap {
+    pub fn of_numbers(values: &[f64]) -> Self {
+        let (low, high) = scaling::range(values);
+        let partly_missing = low <= high && values.iter().any(|value| value.is_nan());
+        Self::Numbers {
+            missing: partly_missing.then(|| Affine::fit(&missing_marks(values))),
+            value: (low < high).then(|| Affine::fit(values)),
+        }
+    }
     /// Each coordinate that these values of the column become: standardised, and as ranks. Those of
     /// numbers must be given, if they are wanted.
     pub fn apply(&self, values: &[f64], ranks: Vec<f64>) -> Vec<[Vec<f64>; 2]> {
@@ -67,7 +75,7 @@ impl ColumnMap {
     }
 }
 
-pub(super) fn missing_marks(values: &[f64]) -> Vec<f64> {
+fn missing_marks(values: &[f64]) -> Vec<f64> {
     values.iter().map(|value| if value.is_nan() { 0.5 } else { 0.0 }).collect()
 }
 

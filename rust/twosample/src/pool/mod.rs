@@ -10,6 +10,8 @@ mod points;
 mod sample;
 pub(crate) mod scaling;
 
+use std::sync::Arc;
+
 pub(crate) use encoding::Encoded;
 pub(crate) use maps::ColumnMap;
 use ndarray::ArrayView2;
@@ -29,13 +31,10 @@ pub(crate) const SECOND: &str = "the second sample (b)";
 pub(crate) type Named<'a> = (&'a str, ArrayView2<'a, f64>);
 
 /// Stacks the parts, which must be finite and agree in their number of columns.
-pub(crate) fn pool(parts: &[Named], run: Run) -> Result<Points> {
-    check_columns(&parts.iter().map(|(name, part)| (*name, part.ncols())).collect::<Vec<_>>())?;
-    let points = stack(&parts.iter().map(|(_, part)| part.view()).collect::<Vec<_>>(), run)?;
-    if !points.looks_finite() {
-        parts.iter().try_for_each(check_finite)?;
-    }
-    Ok(points)
+pub(crate) fn pool(parts: &[Named], run: Run) -> Result<Arc<Points>> {
+    let samples: Vec<_> = parts.iter().map(|(_, rows)| Sample::new(rows.view())).collect();
+    let named: Vec<_> = parts.iter().map(|(name, _)| *name).zip(&samples).collect();
+    Ok(Table::pool(&named, Missing::Refused, true, run)?.points)
 }
 
 pub(crate) fn check_columns(counts: &[(&str, usize)]) -> Result<()> {

@@ -65,6 +65,7 @@ impl Partition {
         shares -= &(shares.sum_axis(Axis(0)) / count as f64);
         Term::features(shares, kept.iter().map(|&cell| terms[cell]))
     }
+
     /// Cuts numbers at quantiles that crowd towards the tails. `runs` are the lengths of the runs of
     /// equal values in order, and are never split.
     pub fn ordered_sizes(runs: impl Iterator<Item = usize> + Clone) -> Vec<usize> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ndarray::ArrayView2;
 
-use super::{Encoded, Points, encoding, stack};
+use super::{ColumnMap, Encoded, Points, encoding, stack};
 use crate::error::ensure;
 use crate::run::Run;
 use crate::{Error, Result};
@@ -208,6 +208,10 @@ impl Table {
 
     pub fn select(&self, rows: &[usize], run: Run) -> Result<Self> {
         Ok(Self { points: Arc::new(self.points.select(rows, run)?), schema: self.schema.clone() })
+    }
+
+    pub fn standardise(&self, run: Run) -> Result<(Points, Vec<ColumnMap>)> {
+        encoding::standardise(&self.points, &self.schema, run)
     }
 
     /// `first` says which rows are on the first side, and may be empty if no effects are wanted.

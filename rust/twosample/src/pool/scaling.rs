@@ -7,7 +7,10 @@ use crate::run::Run;
 /// The least and the greatest value.
 pub(crate) fn range(values: &[f64]) -> (f64, f64) {
     let start = (f64::INFINITY, f64::NEG_INFINITY);
-    values.iter().fold(start, |(low, high), &value| (low.min(value), high.max(value)))
+    // Plain comparisons skip NaN too, and are much faster than `min` and `max`.
+    values.iter().fold(start, |(low, high), &x| {
+        (if x < low { x } else { low }, if x > high { x } else { high })
+    })
 }
 
 /// How far apart standardising may put the ends of a column of few values.
@@ -32,13 +35,12 @@ impl Affine {
         let shrink = if (high - low).is_finite() { 1.0 } else { 0.5 };
         let width = if high > low { high * shrink - low * shrink } else { 1.0 };
         let mut affine = Self { shrink, low: low * shrink, width, mean: 0.0, scale: 0.0 };
-        let shares: ndarray::Array1<f64> = values
-            .iter()
-            .filter(|value| !value.is_nan())
-            .map(|&value| affine.share(value))
-            .collect();
+        let mut shares: Vec<f64> = values.iter().map(|&value| affine.share(value)).collect();
+        shares.retain(|share| !share.is_nan());
+        let shares = ndarray::Array1::from(shares);
         affine.mean = shares.mean().unwrap_or(0.0);
-        let spread = (&shares - affine.mean).pow2().mean().unwrap_or(0.0).sqrt();
+        let gaps = &shares - affine.mean;
+        let spread = (gaps.dot(&gaps) / gaps.len().max(1) as f64).sqrt();
         // A rare value in a column that is otherwise constant would dwarf all the other columns.
         let mostly_constant = [0.0, 1.0]
             .iter()

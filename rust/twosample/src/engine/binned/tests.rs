@@ -6,9 +6,9 @@ use std::sync::Arc;
 use ndarray::{Array2, aview1};
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
-use crate::engine::{Evaluator, Pooling, Precision, table};
+use crate::engine::{Evaluator, Precision, table};
 use crate::kernels::{Request, Space};
-use crate::marks::permutation;
+use crate::marks::{Pooling, permutation};
 use crate::pool::pool;
 use crate::run::Run;
 use crate::{Bandwidth::Grid, Kernel, Options};
@@ -44,7 +44,7 @@ fn rounded_statistics_correlate_with_unrounded_ones() {
             });
             Run::start(&Options::default().seed(0).n_resamples(499), |run| {
                 let (marks, points) =
-                    (permutation::marks(sizes, 1, run)?, Arc::new(pool(&[("z", z.view())], run)?));
+                    (permutation::marks(sizes, 1, run)?, pool(&[("z", z.view())], run)?);
                 let request = Request(kernels.iter().map(|kernel| (kernel.clone(), 1.0)).collect());
                 let binned =
                     Space::raw(points.clone(), &pooling).under(&marks).members(&request, run)?;

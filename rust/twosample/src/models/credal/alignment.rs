@@ -4,7 +4,7 @@
 //! Wolfe's algorithm (*Finding the nearest point in a polytope*, 1976) finds it in finitely many
 //! steps. It keeps an affinely independent set of corners, so repeated or dependent ones do no harm.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use crate::Result;
 use crate::error::ensure;
@@ -89,13 +89,10 @@ pub(super) fn closest(products: ArrayView2<f64>, count_a: usize) -> Alignment {
         );
         let objective = signed.dot(&slopes).max(0.0);
         let gap = (2.0 * (objective - slopes[next.0] + slopes[next.1])).clamp(0.0, objective);
-        let mut weights_a = signed.abs().to_vec();
-        let found = Alignment {
-            weights_b: weights_a.split_off(count_a),
-            weights_a,
-            objective: objective * scale,
-            gap: gap * scale,
-        };
+        let [weights_a, weights_b] = [s![..count_a], s![count_a..]]
+            .map(|side| (signed.slice(side).abs() / signed.slice(side).sum().abs()).to_vec());
+        let found =
+            Alignment { weights_a, weights_b, objective: objective * scale, gap: gap * scale };
         // In exact arithmetic each round descends, so one that does not has met rounding error.
         if let Some(best) = best.filter(|best| best.objective <= found.objective) {
             return best;

@@ -206,8 +206,9 @@ fn answer(
     let rows: Vec<Vec<usize>> = ends.collect();
     let pooled =
         |bandwidths| Pooled::new(table, rows.clone(), request, bandwidths, run.part(SET_UP));
-    let each = |test: &dyn Fn(&Question, Run) -> Result<Fit>| {
-        let answer = |(index, question): (usize, &Question)| {
+    let each = |test: &(dyn Fn(&Question, Run) -> Result<Fit> + Sync)| {
+        let answer = |index: usize| {
+            let question = &questions[index];
             let run = run.branch(index).part(SET_UP / questions.len() as f64);
             let &[s, t] = &question.sources[..] else { return test(question, run) };
             // With one source on each side there is nothing to fit, and permutation is exact.
@@ -221,7 +222,9 @@ fn answer(
             )?;
             Ok(Fit { result, weights: vec![1.0; 2] })
         };
-        questions.iter().enumerate().map(answer).collect()
+        // A permutation test has work enough for all the threads by itself.
+        let fitted = questions.iter().all(|question| question.sources.len() > 2);
+        run.part(0.0).map(questions.len(), f64::from(fitted) * 5e5 * questions.len() as f64, answer)
     };
     let shared = run.part(1.0 - 2.0 * SET_UP);
     match questions[0].design.method {

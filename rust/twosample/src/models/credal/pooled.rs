@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::engine::{Pairwise, Pooling};
+use crate::engine::Pairwise;
 use crate::error::ensure;
 use crate::kernels::{Formulas, Member, Request, Space, evaluate};
 use crate::linalg::is_semidefinite_on_differences;
-use crate::marks::permutation;
+use crate::marks::{Pooling, permutation};
 use crate::pool::{Points, TILE, Table, scaling};
 use crate::result::Design;
 use crate::run::Run;
@@ -40,7 +40,7 @@ impl Pooled {
             return Ok(Self { points: space.points, rows, members });
         }
         let space = Space {
-            points: Arc::new(table.encode(&[], run)?.standardised),
+            points: Arc::new(table.standardise(run)?.0),
             scaling: Scaling::Standardised,
             ..raw
         };

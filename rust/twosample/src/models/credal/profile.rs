@@ -10,11 +10,11 @@ use ndarray::{Array1, Array2, Axis};
 use super::alignment::closest;
 use super::search::{Landscape, Surface};
 use super::{Fit, Pooled, Question};
-use crate::decision::{Masses, decide};
 use crate::engine::{Fluctuations, Forms, Sources};
 use crate::error::ensure;
 use crate::kernels::check_finite;
 use crate::marks::{Plan, relabel};
+use crate::models::conclude;
 use crate::run::Run;
 use crate::{Resamples, Result, TestResult, limits};
 
@@ -87,28 +87,24 @@ impl<'a> Profile<'a> {
 
         // The bootstrap's law is right at the true weights. If those are a vertex, the minimum may
         // lie off it and have a narrower law, so the best vertices have a say too.
-        let priors: Vec<f64> = self.pooled.members.iter().map(|member| member.weight).collect();
-        let mut weakest: Option<TestResult> = None;
+        let mut trials = Vec::new();
         for weights in std::iter::once(fitted.clone()).chain(landscape.vertices(2)) {
             for noise in [weights.clone(), self.exchanged(question, &weights)] {
-                let table = self.table(question, &weights, &noise);
-                let decision = decide(&table, &priors, Masses(None), run.options().alpha, run)?;
-                if weakest.as_ref().is_none_or(|weakest| decision.pvalue > weakest.pvalue) {
-                    weakest = Some(TestResult::new(
-                        question.design,
-                        &self.pooled.members,
-                        table,
-                        &decision,
-                        false,
-                        run,
-                    ));
-                }
+                let trial = (weights.clone(), noise);
+                trials.extend((!trials.contains(&trial)).then_some(trial));
             }
         }
-        Ok(Fit {
-            result: weakest.expect("the fitted weights were tried"),
-            weights: fitted.to_vec(),
-        })
+        let cycles =
+            (trials.len() * self.kernels.len() * self.kernels[0].noise.forms.ncols() * 40) as f64;
+        let decided = run.part(0.0).map(trials.len(), cycles, |trial| {
+            let table = self.table(question, &trials[trial].0, &trials[trial].1);
+            conclude(question.design, &self.pooled.members, table, false, run)
+        })?;
+        let result = decided
+            .into_iter()
+            .reduce(TestResult::or_weaker)
+            .expect("the fitted weights were tried");
+        Ok(Fit { result, weights: fitted.to_vec() })
     }
 
     pub(super) fn landscape(&self, question: &Question) -> Landscape {

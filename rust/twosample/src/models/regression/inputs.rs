@@ -55,7 +55,7 @@ impl<'a> Inputs<'a> {
     pub fn low_rank_members(&self, run: Run) -> Result<Vec<Member<'static>>> {
         let features = self.gaussian_features(&self.bandwidths(), 128, run)?;
         let approximate = |(member, features)| Member {
-            evaluator: Evaluator::Dense(Dense::stored(features)),
+            evaluator: Evaluator::Dense(Dense::Stored(features)),
             ..member
         };
         Ok(self.default_members(run)?.into_iter().zip(features).map(approximate).collect())

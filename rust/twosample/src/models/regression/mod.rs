@@ -1,20 +1,21 @@
 //! Two regression curves.
 
+mod dictionary;
 mod inputs;
 mod smoother;
+mod tuning;
 mod wild;
 
 use std::sync::Arc;
 
+use dictionary::Dictionary;
 use inputs::{DEFAULT_KERNELS, Inputs};
 use ndarray::{Array1, ArrayView1, Axis};
-use smoother::Dictionary;
 
 use super::SET_UP;
-use crate::engine::Pooling;
 use crate::error::ensure;
 use crate::kernels::{Request, Space};
-use crate::marks::{Layout, permutation};
+use crate::marks::{Layout, Pooling, permutation};
 use crate::pool::{Missing, Table, check_finite, require_rows, scaling};
 use crate::result::{Design, Model};
 use crate::run::Run;
@@ -110,7 +111,7 @@ pub fn compare_regressions(
             );
         }
         let points = if table.schema.has_categories() {
-            Arc::new(table.encode(&[], run)?.standardised.one_hot(run)?)
+            Arc::new(table.standardise(run)?.0.one_hot(run)?)
         } else {
             table.points
         };
@@ -150,7 +151,7 @@ pub fn compare_regressions(
             run,
         )?;
         if detrend {
-            y = dictionary()?.residuals(y.view(), run)?;
+            y = dictionary()?.smoothers(&[y.view()], run)?[0].residuals(y.view());
         }
         let pooling = layout.as_ref().map_or_else(
             || Pooling { weights: Some(y.to_vec()), units: None },

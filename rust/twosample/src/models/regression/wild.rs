@@ -8,12 +8,12 @@ use ndarray::{Array1, Array2, ArrayView1, Axis, Zip, s};
 use rand::seq::SliceRandom;
 use rand::{Rng, rngs::ChaCha8Rng};
 
-use super::smoother::Dictionary;
-use crate::decision::{Masses, decide};
+use super::dictionary::Dictionary;
 use crate::engine::{Forms, real_forms};
 use crate::error::ensure;
 use crate::kernels::{Member, check_finite};
 use crate::marks::{Layout, Plan, permutation};
+use crate::models::conclude;
 use crate::pool::scaling;
 use crate::result::Design;
 use crate::run::Run;
@@ -41,7 +41,8 @@ pub(super) fn test(
     let first = layout.map_or_else(|| permutation::observed(&[design.sizes]), Layout::first_rows);
     let (rows, n1) = (y.len(), first.iter().filter(|&&first| first).count());
     let sides: Array1<f64> = first.iter().map(|&first| f64::from(first)).collect();
-    let label_smoother = dictionary.weighted(Array1::ones(rows), run)?.tune(sides.view(), run)?;
+    let mut rough = dictionary.smoothers(&[y.view(), sides.view()], run)?;
+    let label_smoother = rough.remove(1);
     let mut labels = label_smoother.residuals(sides.view());
     // Where the inputs help to tell the sides apart, a jump of the curve at their border would pass
     // for a difference, and both smoothers would blur it alike. So let the curve jump there.
@@ -54,12 +55,13 @@ pub(super) fn test(
             labels.fill(0.0);
         }
         dictionary.push((region - 0.5).insert_axis(Axis(1)));
+        rough = dictionary.smoothers(&[y], run)?;
     }
     // With equal designs, these are then the marks 1 / n1 and -1 / n2 of the MMD.
     let unit = rows as f64 / (n1 * (rows - n1)) as f64;
     labels *= unit;
 
-    let noise = noise_by_side(dictionary.residuals(y, run)?.view(), &first);
+    let noise = noise_by_side(rough.remove(0).residuals(y).view(), &first);
     let smoother = dictionary.weighted(noise, run)?.tune(y, run)?;
     let residuals = smoother.residuals(y);
     let errors = &residuals / smoother.variance_left(run)?.mapv(|left| left.max(0.1).sqrt());
@@ -67,9 +69,7 @@ pub(super) fn test(
     let observed = &residuals * &labels;
     // One sign for each row, or for each group or pair.
     let clusters = match layout {
-        Some(layout) => {
-            layout.units().into_iter().map(|unit| unit >> u8::from(layout.paired)).collect()
-        }
+        Some(layout) => layout.units.iter().map(|unit| unit >> u8::from(layout.paired)).collect(),
         None => Vec::from_iter(0..rows),
     };
     let flipped = table(members, &observed, plan, run.part(0.6).branch(0), |rng, _, marks| {
@@ -86,7 +86,7 @@ pub(super) fn test(
     // Dependent rows cannot be shuffled one by one. Their labels are, and are smoothed again.
     let drawn = layout
         .map(|layout| {
-            Ok((layout.units(), permutation::draw(&layout.strata, plan.resamples, run.branch(2))?))
+            Ok((&layout.units, permutation::draw(&layout.strata, plan.resamples, run.branch(2))?))
         })
         .transpose()?;
     let shuffled =
@@ -108,11 +108,7 @@ pub(super) fn test(
             *marks *= &residuals;
         })?;
 
-    let weights: Vec<f64> = members.iter().map(|member| member.weight).collect();
-    let result = |table: Vec<Forms>| -> Result<TestResult> {
-        let decision = decide(&table, &weights, Masses(None), run.options().alpha, run)?;
-        Ok(TestResult::new(design, members, table, &decision, false, run))
-    };
+    let result = |table| conclude(design, members, table, false, run);
     Ok(result(flipped)?.or_weaker(result(shuffled)?))
 }
 

@@ -4,10 +4,10 @@ use ndarray::{Array1, Array2, Axis, s};
 
 use super::SketchPlan;
 use super::view::RUNGS;
-use crate::engine::{Dense, Evaluator, Pooling};
+use crate::engine::{Dense, Evaluator};
 use crate::error::ensure;
 use crate::kernels::{Member, weighted_family};
-use crate::marks::permutation;
+use crate::marks::{Pooling, permutation};
 use crate::pool::Term;
 use crate::result::{Design, Model};
 use crate::run::Run;
@@ -52,7 +52,7 @@ pub(super) fn test(plan: &SketchPlan, sums: &Array2<f64>, run: Run) -> Result<Te
             let blocks = gaps.slice(s![.., spans[source].clone()]).dot(&whitening);
             // Leaving out each block's product with itself removes this much more than the bias.
             let offset = blocks.var_axis(Axis(0), 1.0).sum() / own as f64 * fewer / (fewer + more);
-            let evaluator = Evaluator::Dense(Dense::stored(blocks));
+            let evaluator = Evaluator::Dense(Dense::Stored(blocks));
             Ok((Member { kernel, scaling: view.scaling, weight: 1.0, evaluator }, offset))
         })?
         .into_iter();
@@ -64,7 +64,7 @@ pub(super) fn test(plan: &SketchPlan, sums: &Array2<f64>, run: Run) -> Result<Te
         let terms =
             scale.terms(totals.slice(s![span.clone()]).iter().map(|&size| size as usize).collect());
         let blocks = Term::features(gaps.slice(s![.., span.clone()]).to_owned(), terms.into_iter());
-        (blocks, scale.effect(&observed.slice(s![span]).to_vec()))
+        (Dense::Stored(blocks), scale.effect(&observed.slice(s![span]).to_vec()))
     };
     let (mut radius, effects): (Vec<_>, Vec<_>) = [&features.radius]
         .into_iter()

@@ -1,20 +1,18 @@
-//! How much two samples differ, and where: estimates that go with the test.
+//! How much two samples differ.
 
 use std::sync::Arc;
 
-use ndarray::{Array1, ArrayView2, aview1, s};
+use ndarray::{Array1, s};
 use rand::seq::SliceRandom;
 
-use crate::engine::{Block, Pooling, Sources, Tiles};
-use crate::error::ensure;
-use crate::kernels::{Formulas, Space, check_finite};
+use super::{ALL_PAIRS, Seen};
+use crate::engine::Sources;
+use crate::kernels::{Formulas, check_finite};
 use crate::marks::{Plan, relabel};
-use crate::pool::{FIRST, Missing, Points, SECOND, TILE, Table, require_rows};
+use crate::pool::{Points, scaling};
 use crate::run::Run;
-use crate::{Bandwidth, Kernel, Options, Result, Sample, Scaling, limits};
+use crate::{Kernel, Options, Result, Sample, Scaling};
 
-/// Up to this many rows a side, every pair is used. Beyond it, time is linear in the rows.
-const ALL_PAIRS: usize = 10_000;
 /// Rows in a part, at the least, beyond that.
 const PART: usize = 512;
 
@@ -32,57 +30,6 @@ pub struct Estimate {
     pub kernel: Kernel,
     /// The columns that the kernel saw.
     pub scaling: Scaling,
-}
-
-/// Both samples' rows as one kernel sees them.
-struct Seen {
-    points: Arc<Points>,
-    kernel: Kernel,
-    scaling: Scaling,
-    /// The default kernel's view of further rows.
-    maps: Vec<crate::pool::ColumnMap>,
-}
-
-impl Seen {
-    fn new(a: &Sample, b: &Sample, what: &str, run: Run) -> Result<Self> {
-        let (a, b, kernels) = (a.reborrow(), b.reborrow(), run.options().kernels.as_deref());
-        let kernel = kernels.map_or(Some(&Kernel::Gaussian(Bandwidth::Median)), |kernels| {
-            kernels.first().filter(|_| kernels.len() == 1)
-        });
-        let kernel = kernel.filter(|kernel| kernel.bandwidth() != Some(&Bandwidth::Grid));
-        let kernel = kernel.ok_or_else(|| {
-            crate::Error::InvalidOption(format!(
-                "{what} needs one kernel, not a list or a grid; give a bandwidth or \"median\""
-            ))
-        })?;
-        kernel.validate()?;
-        for (name, side) in [(FIRST, &a), (SECOND, &b)] {
-            side.require_independent(name, what)?;
-            require_rows(name, side.rows.nrows(), 2)?;
-        }
-        let table =
-            Table::pool(&[(FIRST, &a), (SECOND, &b)], Missing::Allowed, kernels.is_some(), run)?;
-        let (points, scaling, maps) = match kernels {
-            Some(_) => (table.points, Scaling::Raw, Vec::new()),
-            None => table
-                .encode(&[], run)
-                .map(|found| (Arc::new(found.standardised), Scaling::Standardised, found.maps))?,
-        };
-        // The median of a few million distances is as good as that of them all.
-        let mut rows: Vec<usize> = (0..points.len()).collect();
-        let many = kernel.bandwidth().is_some() && points.len() > 2 * ALL_PAIRS;
-        let some = if many {
-            Arc::new(points.select(rows.partial_shuffle(&mut run.rng(0), 4000).0, run)?)
-        } else {
-            points.clone()
-        };
-        let kernel = Space::raw(some.clone(), &Pooling::default()).resolve(
-            kernel,
-            &mut Formulas::new(&some, &some),
-            run.part(0.0),
-        )?;
-        Ok(Self { points, kernel, scaling, maps })
-    }
 }
 
 /// Estimates how much two samples differ, with a confidence interval at level `1 - alpha`.
@@ -114,9 +61,8 @@ fn estimate(a: &Sample, b: &Sample, options: &Options) -> Result<Estimate> {
     Run::start(options, |run| {
         let Seen { mut points, kernel, scaling, .. } = Seen::new(a, b, "mmd", run)?;
         if kernel == Kernel::Linear {
-            points = Space::raw(points, &Pooling::default())
-                .scaled(scaling, crate::pool::scaling::centre, run)?
-                .points;
+            points =
+                Arc::new(scaling::transformed(&points, run, |_, values| scaling::centre(values))?);
         }
         let (n1, rows) = (a.rows.nrows(), points.len());
         let parts = parts([(0..n1).collect(), (n1..rows).collect()], run);
@@ -220,82 +166,4 @@ fn normal_quantile(chance: f64) -> f64 {
         middle => (low, middle),
     };
     (0..64).fold((0.0, 40.0), halve).0
-}
-
-/// At each of `points`, how much more typical it is of `a` than of `b`: its mean kernel value with
-/// the rows of `a`, less that with the rows of `b`. The kernel is as for [`mmd`].
-///
-/// # Errors
-/// As for [`mmd`], and if `points` has other columns or there are too many pairs.
-///
-/// ```
-/// use twosample::{Options, ndarray::array};
-///
-/// let (low, high, at) = (array![[0.0], [1.0]], array![[8.0], [9.0]], array![[0.5], [8.5]]);
-/// let values = twosample::witness(low.view(), high.view(), at.view(), &Options::default())?;
-/// assert!(values[0] > 0.0 && values[1] < 0.0);
-/// # Ok::<(), twosample::Error>(())
-/// ```
-pub fn witness<'a, 'b>(
-    a: impl Into<Sample<'a>>,
-    b: impl Into<Sample<'b>>,
-    points: ArrayView2<f64>,
-    options: &Options,
-) -> Result<Array1<f64>> {
-    witness_at(&a.into(), &b.into(), points, options)
-}
-
-fn witness_at(
-    a: &Sample,
-    b: &Sample,
-    at: ArrayView2<f64>,
-    options: &Options,
-) -> Result<Array1<f64>> {
-    let (n1, rows) = (a.rows.nrows(), a.rows.nrows() + b.rows.nrows());
-    crate::pool::check_columns(&[(FIRST, a.rows.ncols()), ("points", at.ncols())])?;
-    ensure!(
-        at.nrows().saturating_mul(rows) <= limits::PAIRWISE_ROWS.pow(2),
-        TooLarge,
-        "{} points against {rows} rows are past the limit of {:e} pairs; use a subsample",
-        at.nrows(),
-        limits::PAIRWISE_ROWS.pow(2)
-    );
-    Run::start(options, |run| {
-        let seen = Seen::new(a, b, "witness", run)?;
-        let raw = seen.scaling == Scaling::Raw;
-        a.schema.check("points", at, 0, if raw { Missing::Refused } else { Missing::Allowed })?;
-        let at = Arc::new(if raw {
-            crate::pool::stack(&[at], run)?
-        } else {
-            crate::pool::maps::standardised(&seen.maps, &seen.points, at, run)?
-        });
-        let pairwise = Formulas::new(&at, &seen.points).pairwise(&seen.kernel, run)?;
-        let marks = Array1::from_shape_fn(rows, |row| {
-            if row < n1 { 1.0 / n1 as f64 } else { -1.0 / (rows - n1) as f64 }
-        });
-        let mut values = vec![0.0; at.len()];
-        run.for_chunks(
-            &mut values,
-            TILE,
-            (pairwise.source.cycles() + 5.0) * (rows * at.len()) as f64,
-            |band, values| {
-                let mut tiles = Tiles::new();
-                (0..rows.div_ceil(TILE)).try_for_each(|across| {
-                    let block = Block {
-                        rows: Block::span(band, at.len()),
-                        columns: Block::span(across, rows),
-                        triangular: false,
-                    };
-                    let marks = marks.slice(s![block.columns.clone()]);
-                    tiles.visit(&[&pairwise], &block, run, |_, tile| {
-                        values.iter_mut().zip(0..).for_each(|(value, line)| {
-                            *value += aview1(tile.line(line)).dot(&marks)
-                        });
-                    })
-                })
-            },
-        )?;
-        check_finite(&seen.kernel, &values)?;
-        Ok(values.into())
-    })
 }
