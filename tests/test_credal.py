@@ -141,7 +141,7 @@ PAIR = CredalSet([X, X + 1])
         (X, CredalSet({"big": X, "tiny": X[:3]}), {}, "source 'tiny' of b has 3 row.*at least 4"),
         (X, CredalSet([X, X[:, 0]]), {}, "source 1 of b has 1"),
         (X, CredalSet([X, X + np.inf]), {}, "source 1 of b has an infinite value at row 0"),
-        (X, CredalSet([X] * 300), {}, "301 sources are past the limit"),
+        (X, CredalSet([X] * 300), {}, "301 sources .* past the limit"),
         (X, PAIR, {"kernels": k.Convolution("uniform", 1)}, "indefinite; use"),
         (X, PAIR, {"kernels": lambda a, b: -a @ b.T}, "indefinite; use"),
         (X, PAIR, {"hypothesis": "inclusion"}, 'use hypothesis "specification"'),

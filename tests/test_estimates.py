@@ -81,3 +81,8 @@ def test_a_sample_against_itself_has_a_small_interval(rng):
 def test_the_points_of_a_witness_do_not_round_the_samples(rng):
     x, y, at = 1.7e9 + rng.normal(size=30), 1.7e9 + 1 + rng.normal(size=30), np.array([1.7e9])
     assert ts.witness(x, y, at.astype("f4")) == ts.witness(x, y, at) > 0.1
+
+
+def test_an_error_too_small_to_square_is_not_reported_as_zero(rng):
+    with pytest.raises(ValueError, match="too small to square"):
+        ts.mmd(*rng.normal(size=(2, 30)) * 1e-100, kernel=ts.kernels.Linear())

@@ -1,5 +1,6 @@
 import numpy as np
 import oracle
+import pandas as pd
 import pytest
 import twosample as ts
 from problems import regression as problems
@@ -71,7 +72,7 @@ def test_constants_do_no_harm(method, rng):
 
 def test_inputs_that_do_not_overlap_are_pointed_out():
     x = np.arange(100)
-    assert "where the inputs overlap" in str(ts.compare(*sides(x, x > 49, 50)))
+    assert "The inputs overlap too little" in str(ts.compare(*sides(x, x > 49, 50)))
 
 
 @pytest.mark.parametrize(
@@ -124,3 +125,16 @@ GOOD = Regression([1, 2, 3], [1, 2, 3])
 def test_bad_input(other, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ts.compare(GOOD, other, **options)
+
+
+def test_sides_that_many_inputs_part_by_chance_are_still_compared():
+    offset = problems.pair(lambda x: 0, *[problems.normal(30)] * 2, (25, 25), extra=lambda x: 3)
+    assert rejections(offset, 40, n_resamples=299) >= 28
+
+
+@pytest.mark.parametrize("container", [np.asarray, pd.DataFrame])
+def test_y_may_be_a_numbered_column(container, rng):
+    a, b = rng.normal(size=(2, 30, 3))
+    named = ts.compare(*(ts.Regression(container(z), 2) for z in (a, b)), rng=0)
+    apart = ts.compare(*(ts.Regression(z[:, :2], z[:, 2]) for z in (a, b)), rng=0)
+    assert (named.pvalue, named.statistic) == (apart.pvalue, apart.statistic)

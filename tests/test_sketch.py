@@ -7,6 +7,7 @@ import dask.dataframe as dd
 import numpy as np
 import oracle
 import pandas as pd
+import pyarrow as pa
 import pytest
 import twosample as ts
 from distributed import Client, LocalCluster
@@ -165,3 +166,17 @@ MANY = np.zeros(60_000)
 def test_bad_input(a, b, options, message):
     with pytest.raises(ValueError, match=message):
         ts.compare(a, b, **options)
+
+
+def test_arrow_string_views_are_sketched():
+    texts = [[f"{k % count}" for k in range(150)] for count in (2, 5)]
+    views, plain = (
+        [pa.table({"c": pa.array(side, kind)}) for side in texts]
+        for kind in (pa.string_view(), pa.string())
+    )
+    assert ts.compare(*views, method="sketch", rng=0) == ts.compare(*plain, method="sketch", rng=0)
+
+
+def test_the_effect_of_many_new_categories():
+    a, b = ([f"{side}{k % 100}" for k in range(10_001)] for side in "ab")
+    assert ts.compare(a, b, rng=0).columns[0].effect > 0.95

@@ -222,3 +222,21 @@ def test_dates_as_labels_match_across_containers():
     a, b = (ts.Sample(TENTHS, groups=days) for days in (DAYS.to_numpy("M8[ns]"), pd.Series(DAYS)))
     with pytest.raises(ValueError, match="80 group label"):
         ts.compare(a, b)
+
+
+@pytest.mark.parametrize(
+    "narrow",
+    [
+        lambda z: pd.DataFrame(z).astype("Sparse[float32]"),
+        lambda z: pd.DataFrame(z).astype("Float32"),
+        lambda z: np.array(list(z.astype(np.float32).ravel()), object),
+    ],
+)
+def test_float32_in_any_container_sets_the_precision(narrow):
+    z = np.tile([0.1, 0.2, 0.3, np.nan], 50)[:, None]
+    assert ts.compare(narrow(z), z, rng=0).pvalue == 1
+
+
+def test_integers_too_wide_for_numpy():
+    a, b = (pl.Series(values, dtype=pl.Int128) for values in ([1, 2, None, 3], [4, 5, 6]))
+    assert ts.compare(a, b, rng=0) == ts.compare([1, 2, None, 3], [4, 5, 6], rng=0)

@@ -47,7 +47,19 @@ class Table:
         return plain and self.keys == range(source.shape[1])
 
     def take(self, rows: slice | list[int]) -> "Table":
-        return replace(self, source=self.source[rows if rows else slice(0)])
+        try:
+            return replace(self, source=self.source[rows if rows else slice(0)])
+        except NotImplementedError:
+            import narwhals.stable.v2 as nw
+
+            # Arrow can slice any column, but cannot gather from string views or run-end encodings.
+            each = [self.source[row : row + 1] for row in np.r_[rows].tolist()]
+            return replace(self, source=nw.concat(each))
+
+    def only(self, key: Any) -> "Table":
+        if self.named:
+            return replace(self, keys=[key])
+        return replace(self, source=self.source[:, [self.keys.index(key)]], keys=range(1))
 
     def raw(self, key: Any) -> Any:
         return (
@@ -131,10 +143,12 @@ def column(title: str, values: Any) -> Column:
 
 def _numbers_in_bulk(frame: Any, keys: Sequence[Hashable]) -> dict[Hashable, NDArray[Any]]:
     """The plain numeric columns, fetched a dtype at a time, much faster than one by one."""
+    import narwhals.stable.v2 as nw
+
     wanted = set(keys)
     alike: dict[type, dict[Hashable, int]] = defaultdict(dict)
     for place, (key, dtype) in enumerate(frame.schema.items()):
-        if key in wanted and (dtype.is_float() or dtype.is_integer()):
+        if key in wanted and dtype in (nw.Float64, nw.Float32, nw.Int64, nw.Int32):
             alike[type(dtype)][key] = place
     found: dict[Hashable, NDArray[Any]] = {}
     for places in alike.values():
@@ -150,9 +164,15 @@ def _from_series(title: str, series: Any) -> Column:
     dtype = series.dtype
     if dtype == nw.Datetime and dtype.time_zone is not None:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    if dtype in (nw.Int128, nw.UInt128):
+        series = series.cast(nw.Float64)
     categories = dtype in (nw.String, nw.Categorical, nw.Enum)
     if not categories and not dtype.is_nested():
         array = np.asarray(series.to_numpy())
+        if array.dtype.kind == "f":
+            # A sparse pandas column widens its floats, and their precision matters.
+            stored = getattr(getattr(series.to_native(), "dtype", None), "subtype", array.dtype)
+            array = array.astype(stored) if stored in (np.float16, np.float32) else array
         if array.dtype.kind in "biufMm":
             return _from_array(title, array)
     values = np.fromiter(series.to_list(), object, len(series))
@@ -214,13 +234,15 @@ def _plain(value: Any) -> Any:
 
 def _from_objects(title: str, objects: NDArray[Any]) -> Column:
     values = [None if is_missing(value) else _plain(value) for value in objects]
-    kinds = {_kind_of(title, cls) for cls in set(map(type, values)) - {type(None)}}
+    classes = set(map(type, values)) - {type(None)}
+    kinds = {_kind_of(title, cls) for cls in classes}
     if len(kinds) > 1:
         raise TypeError(f"{title} mixes {' and '.join(sorted(kinds))}; convert it to one of them")
     kind = kinds.pop() if kinds else "nothing"
     if kind == "text":
         return Column(kind, np.fromiter(values, object, len(values)))
-    return Column(kind, np.array([_number(value) for value in values], np.float64))
+    dtype = next((cls for cls in (np.float16, np.float32) if classes == {cls}), np.float64)
+    return Column(kind, np.array([_number(value) for value in values], dtype))
 
 
 def _number(value: Any) -> float:

@@ -1,6 +1,5 @@
 """The choice of test from what the two sides are, and each model's way into the core."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -47,11 +46,11 @@ def _grams(a: Gram, b: Gram, call: Fields) -> Fields:
 def _regressions(a: Regression, b: Regression, call: Fields) -> Fields:
     inputs, responses = {}, []
     for side, name in [(a, "the first regression (a)"), (b, "the second regression (b)")]:
-        by_name = isinstance(side.y, str)
+        by_name = isinstance(side.y, (str, int, np.integer))
         table = _columns.read(f"y of {name}", side.x if by_name else side.y)
         if by_name and side.y not in table.keys:
             raise ValueError(f"y of {name} names column {side.y!r}, which x does not have")
-        y = (replace(table, keys=[side.y]) if by_name else table).numbers()
+        y = (table.only(side.y) if by_name else table).numbers()
         if y.shape[1] != 1:
             raise ValueError(f"y of {name} must have one column, not {y.shape[1]}")
         responses.append(y[:, 0])

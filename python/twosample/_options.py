@@ -65,11 +65,14 @@ def seed(rng: Any) -> int | None:
         return None
     if isinstance(rng, (int, Integral)) and 0 <= int(rng) < 2**64:
         return int(rng)
+    return int(generator(rng).integers(2**53))
+
+
+def generator(rng: Any) -> np.random.Generator:
     try:
-        generator = np.random.default_rng(rng)
+        return np.random.default_rng(rng)
     except (TypeError, ValueError) as error:
         raise type(error)(f"rng must be a seed or a NumPy generator: {error}") from None
-    return int(generator.integers(2**53))
 
 
 def _listed(kernels: object) -> Iterable[object]:

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twosample import _scalars
+from twosample import _options, _scalars
 from twosample._arrays import Floats
 from twosample._models import PointProcess, Window
 
@@ -62,7 +62,7 @@ def sample_poisson(
             "sample the window in pieces with sample_poisson_pieces"
         )
 
-    generator = np.random.default_rng(rng)
+    generator = _options.generator(rng)
     count = generator.poisson(mean)
     points = generator.random((count + _PROBES * callable(intensity), *low.shape))
     points *= high - low
@@ -93,7 +93,7 @@ def sample_poisson_pieces(
     >>> [next(pieces).window for _ in range(2)]
     [(0.0, 1.0), (1.0, 2.0)]
     """
-    generator = np.random.default_rng(rng)
+    generator = _options.generator(rng)
     for window in windows:
         ceiling = bound(window) if callable(bound) else bound
         yield sample_poisson(intensity, window, exposure=exposure, bound=ceiling, rng=generator)
@@ -107,7 +107,13 @@ def _rate(name: str, value: object) -> float:
 
 
 def _evaluate(intensity: Callable[[Floats], ArrayLike], points: Floats, bound: float) -> Floats:
-    rates = np.asarray(intensity(points.copy()), dtype=np.float64)
+    try:
+        rates = np.asarray(intensity(points.copy()), dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(
+            f"intensity failed on points of shape {points.shape}; it must be vectorised: {error}"
+        ) from error
     if rates.shape not in [(), (len(points),), (len(points), 1)]:
         raise ValueError(
             f"intensity must return one value per point, but gave shape {rates.shape} "

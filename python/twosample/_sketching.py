@@ -43,6 +43,8 @@ def attempt(
             for (title, side), own in read
         }
 
+    if not headers[0].keys:
+        raise ValueError(f"{headers[0].title} has no columns")
     seed = secrets.randbits(53) if call["seed"] is None else call["seed"]
     quiet = call | {"seed": seed, "progress": None}
     chosen = _core.SketchPlan.pilot_rows(sizes, quiet)

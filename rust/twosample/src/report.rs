@@ -140,7 +140,7 @@ impl TestResult {
         let ties = self.smallest_pvalue * self.n_resamples as f64 > 2.0 * self.kernels.len() as f64;
         match (ties, self.enumerated) {
             (true, _) if self.method == Method::Wild => {
-                "Too few rows where the inputs overlap and y varies".into()
+                "The inputs overlap too little, or y varies too little,".into()
             }
             (true, _) => format!("Too few {}, or too few distinct values,", self.units()),
             (false, true) => format!("Too few {}", self.units()),

@@ -29,12 +29,17 @@ impl Plan {
         ensure!(
             wanted <= most as f64,
             TooLarge,
-            "{}, but the limit is {most} for {rows} rows and {kernels} kernel(s); {}",
+            "{}, but the limit is {most} for {}{kernels} kernel(s); {}",
             match options.resamples {
                 Resamples::All if wanted.is_finite() =>
                     format!("there are {wanted:.3e} relabellings to enumerate"),
                 Resamples::All => "there are too many relabellings to count".into(),
                 _ => format!("the test needs {wanted:.3e} resamples"),
+            },
+            if most == limits::LABELS / rows.max(1) {
+                format!("{rows} rows and ")
+            } else {
+                String::new()
             },
             match options.resamples {
                 Resamples::Automatic => "raise alpha or set n_resamples",

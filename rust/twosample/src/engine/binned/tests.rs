@@ -1,10 +1,8 @@
 //! Every kernel of a binned grid against the same kernel unrounded.
 
-use std::f64::consts::{PI, TAU};
-use std::sync::Arc;
-
 use ndarray::{Array2, aview1};
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+use std::f64::consts::{PI, TAU};
 
 use crate::engine::{Evaluator, Precision, table};
 use crate::kernels::{Request, Space};

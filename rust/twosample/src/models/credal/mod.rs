@@ -139,7 +139,7 @@ fn choose(a: &CredalSet, b: &CredalSet, options: &Options) -> Result<(Hypothesis
     ensure!(
         count <= limits::SOURCES,
         TooLarge,
-        "{count} sources are past the limit of {}",
+        "{count} sources on the two sides, where a sample counts as one, are past the limit of {}",
         limits::SOURCES
     );
     if let Some(Method::Split { exponent }) = options.method {

@@ -7,6 +7,7 @@ use rand::seq::SliceRandom;
 
 use super::{ALL_PAIRS, Seen};
 use crate::engine::Sources;
+use crate::error::ensure;
 use crate::kernels::{Formulas, check_finite};
 use crate::marks::{Plan, relabel};
 use crate::pool::{Points, scaling};
@@ -92,6 +93,11 @@ fn estimate(a: &Sample, b: &Sample, options: &Options) -> Result<Estimate> {
             .sum();
         let standard_error = (linear + degenerate).sqrt();
         check_finite(&kernel, &[statistic, standard_error])?;
+        ensure!(
+            standard_error > 0.0 || !(f64::MIN_POSITIVE..1e-150).contains(&statistic.abs()),
+            InvalidData,
+            "the values of {kernel} are too small to square in float64; rescale the data or choose another kernel"
+        );
         let z = normal_quantile(options.alpha / 2.0);
         // The variance grows with the true value, so a low estimate understates its own error. As in
         // Wilson's interval, the upper end θ solves (θ - statistic)² = z² (degenerate + slope θ).

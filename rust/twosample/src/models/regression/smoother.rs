@@ -30,6 +30,11 @@ impl Smoother {
         row.remove_axis(Axis(0))
     }
 
+    /// Each row's residual, had the smoother not seen that row.
+    pub fn left_out(&self, residuals: &Array1<f64>) -> Array1<f64> {
+        residuals / self.basis.map_axis(Axis(1), |row| (1.0 - row.dot(&row)).max(1e-12))
+    }
+
     /// The share of each row's noise variance that is left in its residual.
     pub fn variance_left(&self, run: Run) -> Result<Array1<f64>> {
         let chunks = || self.basis.axis_chunks_iter(Axis(0), CHUNK);

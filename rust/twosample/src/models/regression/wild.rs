@@ -46,7 +46,9 @@ pub(super) fn test(
     let mut labels = label_smoother.residuals(sides.view());
     // Where the inputs help to tell the sides apart, a jump of the curve at their border would pass
     // for a difference, and both smoothers would blur it alike. So let the curve jump there.
-    if labels.var(0.0) < 0.8 * sides.var(0.0) {
+    // Few rows can be told apart by chance, so they must help with rows that the fit did not see too.
+    let unexplained = |residuals: &Array1<f64>| residuals.var(0.0) / sides.var(0.0);
+    if unexplained(&labels) < 0.8 && unexplained(&label_smoother.left_out(&labels)) < 0.9 {
         let chances = &sides - &labels;
         let (low, high) = scaling::range(chances.as_slice().expect("it is contiguous"));
         let region = chances.mapv(|chance| f64::from(chance > (low + high) / 2.0));

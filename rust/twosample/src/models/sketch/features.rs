@@ -34,11 +34,13 @@ impl Features {
             View::new(Kernel::Gaussian, Scaling::Standardised, encoded.standardised, &chosen, run)?,
             View::new(Kernel::Laplace, Scaling::Ranks, encoded.ranks, &chosen, run)?,
         ];
+        let categorical =
+            encoded.maps.iter().filter(|map| matches!(map, ColumnMap::Categories { .. })).count();
         let scales = encoded
             .maps
             .iter()
             .zip(0..)
-            .map(|(map, column)| Scale::new(map, pilot.points.column(column)))
+            .map(|(map, column)| Scale::new(map, pilot.points.column(column), categorical))
             .collect();
         Ok(Self { views, radius, scales, maps: encoded.maps })
     }

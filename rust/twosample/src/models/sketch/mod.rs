@@ -227,6 +227,11 @@ fn check(sizes: [usize; 2], columns: usize, options: &Options) -> Result<()> {
         TooLarge,
         "a sketch takes at most 2^40 rows a side"
     );
+    ensure!(
+        options.resamples != crate::Resamples::All,
+        InvalidOption,
+        "the sketch cannot be enumerated; give a finite n_resamples or use method \"permutation\""
+    );
     crate::marks::Plan::new(options, 1024, permuting::KERNELS, f64::INFINITY).map(drop)
 }
 

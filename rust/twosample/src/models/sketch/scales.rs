@@ -8,20 +8,24 @@ use crate::pool::{ColumnMap, Partition, Term};
 
 /// Even steps of rank between the cuts of the cells.
 const STEPS: usize = 48;
-/// Categories beyond this many share cells.
-const CATEGORY_CELLS: usize = 63;
+/// The columns of categories divide this many cells between them, and beyond those, categories share.
+const CATEGORY_CELLS: usize = 8192;
 
 pub(super) enum Scale {
     /// The cells are: below the pilot's values, its own cells, above them, and missing.
     Numbers { knots: Vec<f64>, places: Vec<(f64, usize)> },
     /// The last cell holds all that the pilot saw once or never.
-    Categories { keys: Vec<u64> },
+    Categories { keys: Vec<u64>, most_cells: usize },
 }
 
 impl Scale {
-    pub fn new(map: &ColumnMap, pilot: Vec<f64>) -> Self {
+    /// `categorical` counts the columns of categories.
+    pub fn new(map: &ColumnMap, pilot: Vec<f64>, categorical: usize) -> Self {
         match map {
-            ColumnMap::Categories { keys, .. } => Self::Categories { keys: keys.clone() },
+            ColumnMap::Categories { keys, .. } => Self::Categories {
+                keys: keys.clone(),
+                most_cells: (CATEGORY_CELLS / categorical).max(63),
+            },
             ColumnMap::Numbers { .. } => Self::numbers(pilot),
         }
     }
@@ -51,7 +55,7 @@ impl Scale {
     pub fn cells(&self) -> usize {
         match self {
             Self::Numbers { places, .. } => places[places.len() - 1].1 + 2,
-            Self::Categories { keys } => keys.len().min(CATEGORY_CELLS) + 1,
+            Self::Categories { keys, most_cells } => keys.len().min(*most_cells) + 1,
         }
     }
 
@@ -66,11 +70,11 @@ impl Scale {
                 };
                 values.iter().zip(below).map(place).collect()
             }
-            Self::Categories { keys } => {
+            Self::Categories { keys, most_cells } => {
                 let code = |&value: &f64| keys.binary_search(&sort_key(value));
                 values
                     .iter()
-                    .map(|value| (0.0, code(value).map_or(last, |code| code % CATEGORY_CELLS)))
+                    .map(|value| (0.0, code(value).map_or(last, |code| code % most_cells)))
                     .collect()
             }
         }
