@@ -22,13 +22,11 @@ def run(a: object, b: object, call: Fields) -> Fields:
 
 
 def _samples(a: Sample, b: Sample, call: Fields) -> Fields:
-    sides = {FIRST: a, SECOND: b}
-    sketched = _sketching.attempt(sides, call)
-    if isinstance(sketched, dict):
-        encoded = _tables.encode(sketched, round_alike=call["kernels"] is None)
-        keys, fields = encoded.keys, _core.compare_samples(encoded.parts[0], encoded.parts[1], call)
-    else:
-        keys, fields = sketched
+    def in_full(sides: dict[str, Sample]) -> _sketching.Outcome:
+        encoded = _tables.encode(sides, round_alike=call["kernels"] is None)
+        return encoded.keys, _core.compare_samples(encoded.parts[0], encoded.parts[1], call)
+
+    keys, fields = _sketching.attempt({FIRST: a, SECOND: b}, call, otherwise=in_full)
     if fields["columns"] is not None:
         fields["columns"] = zip(keys, fields["columns"], strict=True)
     return fields

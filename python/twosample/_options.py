@@ -68,7 +68,7 @@ def seed(rng: Any) -> int | None:
     return int(generator(rng).integers(2**53))
 
 
-def generator(rng: Any) -> np.random.Generator:
+def generator(rng: Any) -> "np.random.Generator":  # Quoted, as NumPy imports it lazily.
     try:
         return np.random.default_rng(rng)
     except (TypeError, ValueError) as error:

@@ -1,5 +1,6 @@
 """Simulation of Poisson processes."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
@@ -45,7 +46,8 @@ def sample_poisson(
     True
     """
     empty = PointProcess([], window=window, exposure=exposure)
-    low, high = np.transpose(empty.window)
+    low, high = np.array(empty.window).T
+    widths = high - low
     if callable(intensity):
         if bound is None:
             raise ValueError("a function for the intensity needs bound, its maximum on the window")
@@ -54,8 +56,7 @@ def sample_poisson(
         ceiling = _rate("intensity", intensity)
         if bound is not None and ceiling > _rate("bound", bound):
             raise ValueError(f"the intensity {intensity} exceeds bound={bound}")
-    with np.errstate(over="ignore"):
-        mean = float(np.prod([ceiling, empty.exposure, *np.ravel(high - low)])) if ceiling else 0.0
+    mean = math.prod(widths.ravel().tolist(), start=ceiling * empty.exposure) if ceiling else 0.0
     if mean * low.size > _MOST_COORDINATES:
         raise ValueError(
             f"about {mean:.3g} points are past the limit of {_MOST_COORDINATES:.0e} coordinates; "
@@ -65,12 +66,12 @@ def sample_poisson(
     generator = _options.generator(rng)
     count = generator.poisson(mean)
     points = generator.random((count + _PROBES * callable(intensity), *low.shape))
-    points *= high - low
+    points *= widths
     points += low
     if callable(intensity):
         rates = _evaluate(intensity, points, ceiling)
         points = points[:count].compress(ceiling * generator.random(count) < rates[:count], axis=0)
-    return PointProcess(points, window=window, exposure=exposure)
+    return PointProcess(points, window=empty.window, exposure=exposure)
 
 
 def sample_poisson_pieces(
@@ -119,7 +120,7 @@ def _evaluate(intensity: Callable[[Floats], ArrayLike], points: Floats, bound: f
             f"intensity must return one value per point, but gave shape {rates.shape} "
             f"for points of shape {points.shape}"
         )
-    rates = np.broadcast_to(rates.ravel(), len(points))
+    rates = rates.ravel() if rates.ndim else np.full(len(points), rates)
     if rates.min() >= 0 and rates.max() <= bound:
         return rates
     faults = {

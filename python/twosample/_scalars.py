@@ -11,6 +11,8 @@ Box = tuple[tuple[float, float], ...]
 
 
 def number(name: str, value: object) -> float:
+    if type(value) is float:
+        return value
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, (float, int, Real)):

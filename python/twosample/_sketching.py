@@ -1,34 +1,35 @@
 """The sketch test on data that are never converted whole. Only a pilot and sums travel."""
 
-import secrets
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from twosample import _arrays, _core, _tables
+from twosample import _arrays, _core, _options, _tables
 from twosample._columns import Table
 from twosample._encoder import Encoder
 from twosample._models import Sample
 from twosample._pieces import Pieces, Watch
 
 Fields = dict[str, Any]
+# The columns' keys, and the result.
+Outcome = tuple[Sequence[Hashable], Fields]
 
 # Arrays this small can be converted before the core has looked at their size.
 _FEW_CELLS = 10**7
 
 
 def attempt(
-    sides: dict[str, Sample], call: Fields
-) -> tuple[Sequence[Hashable], Fields] | dict[str, Sample]:
-    """The columns' keys and the result; or, if the core would not sketch these, the sides again."""
+    sides: dict[str, Sample], call: Fields, otherwise: Callable[[dict[str, Sample]], Outcome]
+) -> Outcome:
+    """Sketch the sides, or hand them to `otherwise` if the core would not."""
     samples, watch = list(sides.values()), Watch(call)
     arrays = [s.data for s in samples if isinstance(s.data, np.ndarray) and s.data.ndim]
     small = len(arrays) == 2 and all(array.size < _FEW_CELLS for array in arrays)
     if small and not _core.SketchPlan.applies(list(map(len, arrays)), 1, True, call):
-        return sides
+        return otherwise(sides)
     pieces = [Pieces(title, side.data, watch) for title, side in sides.items()]
     headers = _tables.matched(samples, [side.header for side in pieces])
     sizes = list(map(len, pieces))
@@ -38,14 +39,16 @@ def attempt(
     ):
         _core.check_sample_sizes(sizes, len(headers[0].keys), call)
         read = zip(sides.items(), pieces, strict=True)
-        return {
-            title: side if own.lazy else replace(side, data=own.header)
-            for (title, side), own in read
-        }
+        return otherwise(
+            {
+                title: side if own.lazy else replace(side, data=own.header)
+                for (title, side), own in read
+            }
+        )
 
     if not headers[0].keys:
         raise ValueError(f"{headers[0].title} has no columns")
-    seed = secrets.randbits(53) if call["seed"] is None else call["seed"]
+    seed = _options.seed(np.random.default_rng()) if call["seed"] is None else call["seed"]
     quiet = call | {"seed": seed, "progress": None}
     chosen = _core.SketchPlan.pilot_rows(sizes, quiet)
     pilot = [

@@ -10,7 +10,7 @@ use crate::engine::Forms;
 use crate::run::Run;
 
 /// Scores within this factor are equal, so that 1 / (1/3) ties with 2 / (2/3).
-const SLACK: f64 = 1.0 + 1e-12;
+pub(super) const SLACK: f64 = 1.0 + 1e-12;
 
 /// The aggregated test's verdict.
 pub(crate) struct Decision {

@@ -1,11 +1,12 @@
 //! The decision step as public building blocks, for statistics computed elsewhere.
 
-use ndarray::{ArrayView1, ArrayView2, Axis};
+use ndarray::{ArrayView1, ArrayView2};
 
-use super::{Decision, Masses, decide};
+use super::aggregate::SLACK;
+use super::{Masses, decide, ranking};
 use crate::engine::Forms;
 use crate::error::ensure;
-use crate::options::normalise_weights;
+use crate::options::{check_alpha, normalise_weights};
 use crate::run::Run;
 use crate::{Options, Result};
 
@@ -23,7 +24,10 @@ use crate::{Options, Result};
 /// # Ok::<(), twosample::Error>(())
 /// ```
 pub fn permutation_quantile(statistics: ArrayView1<f64>, alpha: f64) -> Result<f64> {
-    Ok(decide_on(statistics.insert_axis(Axis(0)), None, alpha)?.kernels[0].critical_value)
+    check_alpha(alpha)?;
+    let (forms, most) = (checked(statistics)?, alpha * SLACK * statistics.len() as f64);
+    let top = ranking::top(&forms, Masses(None), |tail| tail <= most, |_| false);
+    Ok(top.places[top.places.len() - 1].value)
 }
 
 /// The corrected level of an aggregated test.
@@ -44,15 +48,16 @@ pub fn permutation_quantile(statistics: ArrayView1<f64>, alpha: f64) -> Result<f
 /// # Ok::<(), twosample::Error>(())
 /// ```
 pub fn u_alpha(table: ArrayView2<f64>, weights: Option<&[f64]>, alpha: f64) -> Result<f64> {
-    Ok(decide_on(table, weights, alpha)?.u_alpha)
+    ensure!(!table.is_empty(), InvalidData, "there are no statistics");
+    let rows: Vec<_> = table.rows().into_iter().map(checked).collect::<Result<_>>()?;
+    let weights = normalise_weights(weights, table.nrows())?;
+    let options = Options::default().alpha(alpha).seed(0);
+    Run::start(&options, |run| Ok(decide(&rows, &weights, Masses(None), alpha, run)?.u_alpha))
 }
 
-fn decide_on(table: ArrayView2<f64>, weights: Option<&[f64]>, alpha: f64) -> Result<Decision> {
-    ensure!(!table.is_empty(), InvalidData, "there are no statistics");
-    ensure!(table.iter().all(|value| value.is_finite()), InvalidData, "statistics must be finite");
-    let weights = normalise_weights(weights, table.nrows())?;
-    let rows: Vec<_> =
-        table.rows().into_iter().map(|row| Forms::exact(row.to_vec(), 0.0)).collect();
-    let options = Options::default().alpha(alpha).seed(0);
-    Run::start(&options, |run| decide(&rows, &weights, Masses(None), alpha, run))
+fn checked(statistics: ArrayView1<f64>) -> Result<Forms> {
+    ensure!(!statistics.is_empty(), InvalidData, "there are no statistics");
+    let finite = statistics.fold(true, |all, value| all & value.is_finite());
+    ensure!(finite, InvalidData, "statistics must be finite");
+    Ok(Forms::exact(statistics.to_vec(), 0.0))
 }

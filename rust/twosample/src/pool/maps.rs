@@ -34,7 +34,7 @@ impl ColumnMap {
         let partly_missing = low <= high && values.iter().any(|value| value.is_nan());
         Self::Numbers {
             missing: partly_missing.then(|| Affine::fit(&missing_marks(values))),
-            value: (low < high).then(|| Affine::fit(values)),
+            value: (low < high).then(|| Affine::fit_within(values, (low, high))),
         }
     }
     /// Each coordinate that these values of the column become: standardised, and as ranks. Those of

@@ -65,8 +65,12 @@ impl Points {
 
     /// The given rows, in the given order.
     pub fn select(&self, rows: &[usize], run: Run) -> Result<Self> {
-        let points = Self::from_fn(rows.len(), self.columns, run, |row, column| {
-            self.get(rows[row], column)
+        let points = Self::build(rows.len(), self.columns, run, |places, panel| {
+            let rows: [_; LANES] = from_fn(|lane| rows[(places.start + lane).min(places.end - 1)]);
+            let panels = rows.map(|row| &self.panel(row)[..panel.len()]);
+            for (column, lanes) in panel.iter_mut().enumerate() {
+                lanes.0 = from_fn(|lane| panels[lane][column].0[rows[lane] % LANES]);
+            }
         })?;
         Ok(Self { caps: self.caps.clone(), ..points })
     }

@@ -31,20 +31,24 @@ pub(crate) struct Affine {
 impl Affine {
     /// The map to mean 0 and variance 1. A constant column, and any NaN, becomes 0.
     pub fn fit(values: &[f64]) -> Self {
-        let (low, high) = range(values);
+        Self::fit_within(values, range(values))
+    }
+
+    /// The same, for values whose [`range`] is known.
+    pub fn fit_within(values: &[f64], (low, high): (f64, f64)) -> Self {
         let shrink = if (high - low).is_finite() { 1.0 } else { 0.5 };
         let width = if high > low { high * shrink - low * shrink } else { 1.0 };
         let mut affine = Self { shrink, low: low * shrink, width, mean: 0.0, scale: 0.0 };
         let mut shares: Vec<f64> = values.iter().map(|&value| affine.share(value)).collect();
         shares.retain(|share| !share.is_nan());
-        let shares = ndarray::Array1::from(shares);
-        affine.mean = shares.mean().unwrap_or(0.0);
-        let gaps = &shares - affine.mean;
-        let spread = (gaps.dot(&gaps) / gaps.len().max(1) as f64).sqrt();
+        let mut shares = ndarray::Array1::from(shares);
         // A rare value in a column that is otherwise constant would dwarf all the other columns.
         let mostly_constant = [0.0, 1.0]
             .iter()
             .any(|end| 2 * shares.iter().filter(|&share| share == end).count() > shares.len());
+        affine.mean = shares.mean().unwrap_or(0.0);
+        shares -= affine.mean;
+        let spread = (shares.dot(&shares) / shares.len().max(1) as f64).sqrt();
         if spread > 0.0 {
             affine.scale =
                 if mostly_constant { spread.recip().min(WIDEST) } else { spread.recip() };

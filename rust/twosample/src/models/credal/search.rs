@@ -51,16 +51,15 @@ impl Landscape {
         for surface in &self.surfaces {
             let variance =
                 surface.floor.powi(2) + 2.0 * form(&surface.variances, &squares, &mut spreads);
-            let score = form(&surface.products, w, &mut pulls) / variance.sqrt();
-            let raised = top.max(score + surface.bonus);
-            let (kept, share) = (
-                (sharpness * (top - raised)).exp(),
-                (sharpness * (score + surface.bonus - raised)).exp(),
-            );
-            (top, total) = (raised, total * kept + share);
+            let (per_variance, per_spread) = (variance.recip(), variance.sqrt().recip());
+            let score = form(&surface.products, w, &mut pulls) * per_spread;
+            let lead = score + surface.bonus - top;
+            let fade = (-sharpness * lead.abs()).exp();
+            let (kept, share) = if lead > 0.0 { (fade, 1.0) } else { (1.0, fade) };
+            (top, total) = (top.max(score + surface.bonus), total * kept + share);
             for k in 0..count {
                 let slope =
-                    2.0 * pulls[k] / variance.sqrt() - 4.0 * score * spreads[k] * w[k] / variance;
+                    2.0 * pulls[k] * per_spread - 4.0 * score * spreads[k] * w[k] * per_variance;
                 gradient[k] = gradient[k] * kept + share * slope;
             }
         }
