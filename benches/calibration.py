@@ -2,14 +2,14 @@
 
 import twosample as ts
 from harness import main, row, table
-from problems import credal, dependent, large, processes, regression, samples
+from problems import credal, dependent, effects, large, processes, regression, samples
 from scipy.stats import binomtest
-from simulation import rejections
+from simulation import count, rejections
 
 
-def share(count, runs):
-    low, high = binomtest(count, runs).proportion_ci()
-    return f"{count / runs:.3f} ({low:.3f}–{high:.3f})"
+def share(events, runs):
+    low, high = binomtest(events, runs).proportion_ci()
+    return f"{events / runs:.3f} ({low:.3f}–{high:.3f})"
 
 
 def rates(title, problems, runs, methods=None):
@@ -27,6 +27,32 @@ def two_samples():
     median = {"kernels": ts.kernels.Gaussian("median"), "n_resamples": 999}
     rates("True null", samples.NULLS, 2000, {"default": {}, "median Gaussian": median})
     rates("False null", samples.ALTERNATIVES, 1000, {"default": {}, "median Gaussian": median})
+
+
+def columns_and_intervals():
+    """the columns named, and the interval of mmd"""
+    table(
+        "3 of 12 columns shifted (2,000 runs)",
+        "names an unchanged one",
+        "names a given shifted one",
+    )
+    for method, rows, shift in [
+        ("permutation", 60, 0),
+        ("permutation", 60, 0.6),
+        ("permutation", 60, 2),
+        ("sketch", 1000, 0.15),
+    ]:
+        problem = samples.shifted(shift, 3, sizes=(rows, rows), columns=12)
+        events = (effects.named(problem, among, method=method) for among in (range(3, 12), [0]))
+        row(
+            f"by {shift}, {rows:,} rows a side, {method}",
+            *(share(count(event, 2000), 2000) for event in events),
+        )
+    sizes = (20, 100, 500)
+    table("The 95% interval covers (2,000 runs)", *(f"{rows} rows a side" for rows in sizes))
+    for shift, columns in [(0, 1), (0.5, 1), (2, 1), (0.5, 5), (1.5, 5)]:
+        events = (effects.covered(shift, columns, rows) for rows in sizes)
+        row(f"shift {shift}, d = {columns}", *(share(count(event, 2000), 2000) for event in events))
 
 
 def dependent_rows():
@@ -68,4 +94,12 @@ def credal_sets():
 
 
 if __name__ == "__main__":
-    main(two_samples, dependent_rows, sketch, curves, point_processes, credal_sets)
+    main(
+        two_samples,
+        columns_and_intervals,
+        dependent_rows,
+        sketch,
+        curves,
+        point_processes,
+        credal_sets,
+    )

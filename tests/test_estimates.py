@@ -3,17 +3,10 @@ import oracle
 import pandas as pd
 import pytest
 import twosample as ts
+from problems.effects import covered, true_mmd2
 from scipy.spatial.distance import pdist
 from simulation import count
 from twosample.kernels import Gaussian
-
-
-def true_mmd2(shift, columns, bandwidth):
-    """Between two standard normals, one shifted along one axis."""
-    variance = bandwidth**2 + 2
-    return (
-        2 * (bandwidth**2 / variance) ** (columns / 2) * (1 - np.exp(-(shift**2) / (2 * variance)))
-    )
 
 
 @pytest.mark.parametrize("sizes", [(2, 3), (150, 40)])
@@ -35,14 +28,7 @@ def test_mmd_and_witness_match_brute_force(sizes, rng):
     ("shift", "columns"), [(0, 1), (0.3, 1), (0.6, 1), (1, 1), (2, 1), (0.5, 5), (1.5, 5)]
 )
 def test_coverage(shift, columns):
-    def covers(rng):
-        x, y = rng.normal(size=(2, 100, columns))
-        low, high = ts.mmd(
-            x, y + shift * np.eye(columns)[0], kernel=Gaussian(1.5)
-        ).confidence_interval
-        return low <= true_mmd2(shift, columns, 1.5) <= high
-
-    assert count(covers, 1000) >= oracle.fewest_rejections(1000, 0.93)
+    assert count(covered(shift, columns), 1000) >= oracle.fewest_rejections(1000, 0.93)
 
 
 @pytest.mark.parametrize("sizes", [(60_000, 45_001), (300, 200_000)])

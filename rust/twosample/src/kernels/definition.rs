@@ -279,7 +279,8 @@ pub(crate) fn check_box(name: &str, sides: &[(f64, f64)]) -> Result<()> {
         ensure!(
             low < high && (high - low).is_normal(),
             InvalidOption,
-            "{name} must be finite with low < high, but axis {axis} is ({low}, {high})"
+            "{name} must be finite with low < high and a width that float64 can hold, \
+             but axis {axis} is ({low:?}, {high:?})"
         );
     }
     Ok(())
