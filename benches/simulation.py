@@ -9,8 +9,9 @@ import twosample as ts
 
 def count(event, runs):
     """How often `event(rng)` happens."""
+    generators = map(np.random.default_rng, np.random.SeedSequence(0).spawn(runs))
     with ThreadPoolExecutor(cpu_count()) as pool:
-        return sum(pool.map(event, np.random.default_rng(0).spawn(runs)))
+        return sum(pool.map(event, generators))
 
 
 def rejections(problem, runs, **options):
