@@ -65,12 +65,7 @@ def power():
                 points.append(
                     (np.median(times), found / runs, (found * (runs - found) / runs**3) ** 0.5)
                 )
-                side = (
-                    {"xytext": (-6, 0), "ha": "right"}
-                    if package == "twosample"
-                    else {"xytext": (6, -8)}
-                )
-                ax.annotate(setting, points[-1][:2], textcoords="offset points", size=8, **side)
+                ax.annotate(setting, points[-1][:2], (6, -8), textcoords="offset points", size=8)
                 row(
                     name,
                     f"{package}, {setting}",
@@ -80,7 +75,7 @@ def power():
                 )
             ax.errorbar(*np.transpose(points), fmt="o-", label=package)
         ax.set(title=name, xscale="log", xlabel="seconds", ylim=(0, 1.1))
-        ax.set_xlim(0.012, 6)
+        ax.margins(x=0.2)
     panels[0].set_ylabel("power, with its standard error")
     panels[0].legend(frameon=False)
     figure.savefig(ROOT / "docs/images/power.png", dpi=100)
