@@ -66,9 +66,3 @@ macro_rules! ensure {
     };
 }
 pub(crate) use ensure;
-
-/// Zeros for one of a call's largest buffers. Failing to allocate any other way aborts the process.
-pub(crate) fn zeros<T: bytemuck::Zeroable>(what: &'static str, len: usize) -> Result<Vec<T>> {
-    bytemuck::allocation::try_zeroed_vec(len)
-        .map_err(|()| Error::OutOfMemory { what, bytes: len.saturating_mul(size_of::<T>()) })
-}

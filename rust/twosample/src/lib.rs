@@ -10,6 +10,7 @@ mod kernels;
 pub mod limits;
 mod linalg;
 mod marks;
+mod memory;
 mod models;
 mod options;
 mod order;

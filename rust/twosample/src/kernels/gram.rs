@@ -6,8 +6,9 @@ use ndarray::{Array2, ArrayView2};
 
 use super::{Formulas, Space};
 use crate::engine::{Block, Tiles};
-use crate::error::{ensure, zeros};
+use crate::error::ensure;
 use crate::marks::Pooling;
+use crate::memory::zeros;
 use crate::pool::{Points, TILE, pool};
 use crate::run::Run;
 use crate::{Bandwidth, Kernel, Options, Result, limits};

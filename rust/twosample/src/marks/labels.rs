@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use crate::Result;
-use crate::error::zeros;
+use crate::memory::zeros;
 use crate::run::Run;
 
 /// Resamples drawn from one random stream.

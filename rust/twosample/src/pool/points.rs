@@ -6,7 +6,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView1};
 
 use crate::Result;
-use crate::error::zeros;
+use crate::memory::zeros;
 use crate::run::Run;
 
 /// Rows that the engine handles in one vector.
