@@ -42,6 +42,15 @@ def test_large_samples_are_estimated_in_parts(sizes, rng):
     )
 
 
+def test_more_reference_rows_do_not_widen_the_interval(rng):
+    reference = rng.normal(size=200_000)
+    for batch in rng.normal(size=(8, 100)):
+        few, many = (
+            np.ptp(ts.mmd(x, batch).confidence_interval) for x in (reference[:5000], reference)
+        )
+        assert many < 2 * few
+
+
 def test_witness_finds_the_new_category(rng):
     a, b = (
         pd.DataFrame({"x": rng.normal(size=99), "kind": rng.choice(list(kinds), 99)})

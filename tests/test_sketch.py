@@ -1,7 +1,9 @@
 import os
 import signal
+import time
 import tracemalloc
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -136,6 +138,18 @@ def test_a_timeout_stops_dask():
         ts.compare(endless, endless, timeout=0.5)
 
 
+def test_a_timeout_stops_the_gathering_for_a_full_test():
+    slow = da.from_array(X[:400], (1, 3)).map_blocks(
+        lambda rows: time.sleep(0.1) or rows, meta=X[:0]
+    )
+    with pytest.raises(TimeoutError):
+        ts.compare(slow, Y[:50], timeout=0.3)
+
+
+def test_a_delayed_array_is_gathered():
+    assert ts.compare(dask.delayed(X), Y, rng=0) == ts.compare(X, Y, rng=0)
+
+
 def test_many_points_get_haar_kernels(rng):
     a, b = (ts.PointProcess(rng.random(n), window=(0, 1)) for n in (60_000, 63_000))
     result = ts.compare(a, b, n_resamples=999, rng=0)
@@ -160,6 +174,7 @@ MANY = np.zeros(60_000)
         (ts.Sample(X, groups=range(15_001)), Y, {"method": "sketch"}, "needs independent rows"),
         (MANY, MANY, {"paired": True}, 'set method "permutation"'),
         (MANY, ts.CredalSet([MANY, MANY]), {}, 'set method "profile"'),
+        (da.zeros((40_000, 3, 1)), Y, {}, "one or two dimensions, not 3"),
         (da.zeros(10**9), MANY, {"method": "permutation"}, "past the limit"),
     ],
 )
@@ -180,3 +195,25 @@ def test_arrow_string_views_are_sketched():
 def test_the_effect_of_many_new_categories():
     a, b = ([f"{side}{k % 100}" for k in range(10_001)] for side in "ab")
     assert ts.compare(a, b, rng=0).columns[0].effect > 0.95
+
+
+def test_a_category_that_the_pilot_misses_is_found_among_rare_ones(rng):
+    users = rng.integers(20_000, size=300_000).astype(str)
+    for seed in range(5):
+        assert ts.compare(users, ["bot"] * 40, rng=seed).pvalue < 0.001
+
+
+@pytest.mark.parametrize("values", [2000, None], ids=["rare categories", "identifiers"])
+def test_level_when_most_categories_are_rare(values):
+    def problem(rng):
+        codes = rng.integers(values, size=5100) if values else np.arange(5100) + rng.integers(10**9)
+        return np.split(codes.astype(str), [5000])
+
+    found = rejections(problem, 300, method="sketch", n_resamples=199)
+    assert found <= oracle.most_rejections(300)
+
+
+def test_float32_objects_on_a_side_outside_the_pilot_set_the_precision(rng):
+    a, b = rng.integers(1, 6, 500_000) / 10, np.float32(rng.integers(1, 6, 20) / 10)
+    for seed in range(3):
+        assert ts.compare(a, np.array(list(b), object), rng=seed) == ts.compare(a, b, rng=seed)

@@ -240,3 +240,15 @@ def test_float32_in_any_container_sets_the_precision(narrow):
 def test_integers_too_wide_for_numpy():
     a, b = (pl.Series(values, dtype=pl.Int128) for values in ([1, 2, None, 3], [4, 5, 6]))
     assert ts.compare(a, b, rng=0) == ts.compare([1, 2, None, 3], [4, 5, 6], rng=0)
+
+
+def test_an_integer_too_large_for_a_float_is_refused():
+    with pytest.raises(ValueError, match=r"column 0 of the second.*too large for float64"):
+        ts.compare([1, 2], [10**400, 1])
+
+
+def test_arrow_times_with_nanoseconds(rng):
+    a, b = (
+        pl.DataFrame({"t": pl.Series(t).cast(pl.Time)}) for t in rng.integers(10**13, size=(2, 30))
+    )
+    assert ts.compare(a.to_arrow(), b.to_arrow(), rng=0) == ts.compare(a, b, rng=0)

@@ -27,7 +27,7 @@ def matrix(name: str, data: Any) -> NDArray[Any]:
         raise TypeError(f"{name} must be an array with a row per observation, not {type(data)}")
     if array.ndim > 2:
         raise ValueError(
-            f"{name} has shape {array.shape}, but must have one or two dimensions; "
+            f"{name} must have one or two dimensions, not {array.ndim}; "
             "flatten each observation with x.reshape(len(x), -1)"
         )
     if array.dtype.kind == "V" and array.dtype.name == "bfloat16":

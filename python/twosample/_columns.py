@@ -166,6 +166,9 @@ def _from_series(title: str, series: Any) -> Column:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     if dtype in (nw.Int128, nw.UInt128):
         series = series.cast(nw.Float64)
+    if dtype == nw.Time and series.implementation.is_pyarrow():
+        # Arrow refuses to drop the nanoseconds that Python's times cannot hold.
+        series = nw.from_native(series.to_native().cast("time64[us]", safe=False), series_only=True)
     categories = dtype in (nw.String, nw.Categorical, nw.Enum)
     if not categories and not dtype.is_nested():
         array = np.asarray(series.to_numpy())
@@ -242,7 +245,10 @@ def _from_objects(title: str, objects: NDArray[Any]) -> Column:
     if kind == "text":
         return Column(kind, np.fromiter(values, object, len(values)))
     dtype = next((cls for cls in (np.float16, np.float32) if classes == {cls}), np.float64)
-    return Column(kind, np.array([_number(value) for value in values], dtype))
+    try:
+        return Column(kind, np.array([_number(value) for value in values], dtype))
+    except OverflowError:
+        raise ValueError(f"{title} holds a number that is too large for float64") from None
 
 
 def _number(value: Any) -> float:

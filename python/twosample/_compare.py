@@ -44,7 +44,7 @@ def compare(
         kernel_weights: One positive prior weight per kernel, up to a factor. Equal by default.
         alpha: The false-alarm rate allowed.
         n_resamples: Every relabelling is used if there are no more than this; `math.inf` demands
-            that. `None` is at least 3,999, and enough that `alpha` can be reached.
+            that. `None` is enough to reach `alpha`, and at least 3,999 up to 4 million rows.
         method: How the null distribution is found, where the data model has a choice.
         rng: A seed below 2⁶⁴, or anything that `numpy.random.default_rng` takes.
         workers: The most threads to use; by default, the cores. Results never depend on it.

@@ -1,7 +1,9 @@
 """One encoding of columns as floats, which all the sides of a call, and all their pieces, share."""
 
 from collections.abc import Hashable, Sequence
+from numbers import Real
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +62,7 @@ class Encoder:
     def rows(self, table: Table, *, learn: bool) -> _arrays.Floats:
         """The table as a matrix. It may `learn` categories only if it was fitted to the table.
 
-        Any other new categories share one code.
+        Any other new category is coded by its digest.
         """
         if self._whole:
             return _arrays.floats(table.title, _rounded(table.source, self._coarsest.get(0)))
@@ -73,7 +75,7 @@ class Encoder:
             if learn:
                 for text in dict.fromkeys(texts):
                     codes.setdefault(text, len(codes))
-            matrix[:, index] = [codes.get(text, 0) for text in texts]
+            matrix[:, index] = [codes.get(text) or _digest(text) for text in texts]
         return matrix
 
     def describe(
@@ -88,6 +90,13 @@ class Encoder:
 def describe(rows: _arrays.Floats, **known: object) -> dict[str, Any]:
     """A side as the core takes it."""
     return {"rows": rows, "names": None, "categorical": [], "groups": None, "strata": None} | known
+
+
+def _digest(category: Hashable) -> int:
+    """A code apart from the learnt ones, which equal categories get in every process."""
+    if isinstance(category, str):
+        return -crc32(category.encode(errors="surrogatepass"))
+    return -(hash(category) % 2**53) if isinstance(category, Real) else 0
 
 
 def _rounded(values: NDArray[Any], dtype: np.dtype[Any] | None) -> NDArray[Any]:

@@ -38,17 +38,18 @@ class Pieces:
     """The pieces of one side, each of which `_columns.read` takes."""
 
     def __init__(self, title: str, data: Any, watch: Watch) -> None:
-        self.title, self._watch = title, watch
-        self.lazy = hasattr(data, "__dask_graph__")
+        self.title, self._data, self._watch = title, data, watch
+        self.lazy = hasattr(data, "__dask_graph__") and hasattr(data, "_meta")
         if not self.lazy:
             self.header = _columns.read(title, data)
             rows, step = len(self.header.source), _SLICE_CELLS // max(len(self.header.keys), 16) + 1
             self.starts = [*range(0, rows, step), rows]
             return
-        self.header = _columns.read(title, data._meta)
         if hasattr(data, "chunks"):
             data = data.rechunk({1: -1}) if data.ndim == 2 else data
             self.header = _columns.read(title, np.empty((0, *data.shape[1:]), data.dtype))
+        else:
+            self.header = _columns.read(title, data._meta)
         self._partitions = list(
             np.ravel(data.to_delayed()) if hasattr(data, "chunks") else data.to_delayed()
         )
@@ -62,6 +63,10 @@ class Pieces:
 
     def __len__(self) -> int:
         return self.starts[-1]
+
+    def whole(self) -> Any:
+        """All the rows, in memory."""
+        return self._compute([self._data])[0] if self.lazy else self.header
 
     def take(self, rows: Sequence[int]) -> list[Table]:
         """These rows, which are in rising order, as a table from each piece that holds some."""

@@ -19,6 +19,8 @@ Outcome = tuple[Sequence[Hashable], Fields]
 
 # Arrays this small can be converted before the core has looked at their size.
 _FEW_CELLS = 10**7
+# The rows of each side that the encoder sees, at the least.
+_GLIMPSE = 128
 
 
 def attempt(
@@ -39,24 +41,27 @@ def attempt(
     ):
         _core.check_sample_sizes(sizes, len(headers[0].keys), call)
         read = zip(sides.items(), pieces, strict=True)
-        return otherwise(
-            {
-                title: side if own.lazy else replace(side, data=own.header)
-                for (title, side), own in read
-            }
-        )
+        return otherwise({title: replace(side, data=own.whole()) for (title, side), own in read})
 
     if not headers[0].keys:
         raise ValueError(f"{headers[0].title} has no columns")
     seed = _options.seed(np.random.default_rng()) if call["seed"] is None else call["seed"]
     quiet = call | {"seed": seed, "progress": None}
     chosen = _core.SketchPlan.pilot_rows(sizes, quiet)
+    each = list(zip(pieces, headers, chosen, strict=True))
     pilot = [
         replace(table, keys=header.keys)
-        for side, header, rows in zip(pieces, headers, chosen, strict=True)
+        for side, header, rows in each
         for table in [header.take([]), *side.take(rows)]
     ]
-    encoder = Encoder(pilot, coarsest_of=len(pilot))
+    # Only values show the precision of objects, and the pilot may hold none from a small side.
+    glimpses = [
+        replace(table, keys=header.keys)
+        for side, header, rows in each
+        if len(rows) < min(len(side), _GLIMPSE)
+        for table in side.take(range(min(len(side), _GLIMPSE)))
+    ]
+    encoder = Encoder(pilot + glimpses, coarsest_of=len(pilot + glimpses))
     rows = np.concatenate([encoder.rows(table, learn=True) for table in pilot])
     # An infinity is left for the sketch itself to report, with its true row.
     plan = _Plan(encoder, encoder.describe(np.where(np.isinf(rows), np.nan, rows)), sizes, quiet)

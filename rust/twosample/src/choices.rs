@@ -96,7 +96,7 @@ impl Method {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Resamples {
-    /// At least 3,999, and enough that the test can reach its level.
+    /// Enough that the test can reach its level, and at least 3,999 up to 4 million rows.
     #[default]
     Automatic,
     /// This many, or every relabelling if there are no more than this.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, s};
+use ndarray::{Array1, Array2, s};
 use rand::seq::SliceRandom;
 
 use super::{ALL_PAIRS, Seen};
@@ -66,31 +66,39 @@ fn estimate(a: &Sample, b: &Sample, options: &Options) -> Result<Estimate> {
                 Arc::new(scaling::transformed(&points, run, |_, values| scaling::centre(values))?);
         }
         let (n1, rows) = (a.rows.nrows(), points.len());
-        let parts = parts([(0..n1).collect(), (n1..rows).collect()], run);
-        let (mut statistic, mut degenerate, mut bias) = (0.0, 0.0, 0.0);
-        let (mut witness, mut visits) = (Array1::<f64>::zeros(rows), Array1::<f64>::zeros(rows));
+        let (parts, blocks) = parts([(0..n1).collect(), (n1..rows).collect()], run);
+        let (mut statistic, mut bias, mut noise) = (0.0, Array1::zeros(2), Array2::zeros((2, 2)));
+        let mut witness = Array1::<f64>::zeros(rows);
         let (share, each) = (1.0 / parts.len() as f64, run.part(f64::from(parts.len() == 1)));
         run.part(f64::from(parts.len() > 1)).fold(
             parts.len(),
             1e7 * parts.len() as f64,
             || (),
             |(), part| one_part(&points, &parts[part], &kernel, each),
-            |part, Part { unbiased, plug_in, noise, witness: values }| {
-                statistic += share * unbiased;
-                bias += share * share * (plug_in - unbiased);
-                degenerate += share * share * noise;
-                for (&row, value) in parts[part].iter().flatten().zip(values) {
+            |index, part| {
+                statistic += share * part.unbiased;
+                bias.scaled_add(share, &part.bias);
+                noise.scaled_add(share, &part.noise);
+                for (&row, value) in parts[index].iter().flatten().zip(part.witness) {
                     witness[row] += value;
-                    visits[row] += 1.0;
                 }
             },
         )?;
-        witness /= &visits;
-        let linear: f64 = [s![..n1], s![n1..]]
-            .map(|side| witness.slice(side))
-            .iter()
-            .map(|side| 4.0 * side.var(1.0) / side.len() as f64)
+        // A block of the smaller side serves in many parts, so its noise averages out less.
+        let degenerate: f64 = noise
+            .indexed_iter()
+            .map(|((s, t), noise)| noise / blocks[s].max(blocks[t]) as f64)
             .sum();
+        let (mut linear, mut slope) = (0.0, 0.0);
+        for (side, own) in [s![..n1], s![n1..]].into_iter().enumerate() {
+            let visits = (parts.len() / blocks[side]) as f64;
+            let witness = &witness.slice(own) / visits;
+            let variance = 4.0 * witness.var(1.0) / witness.len() as f64;
+            // That variance grows with the witness's squared norm, which is the MMD² plus this.
+            let bias = bias[side] + bias[1 - side] / visits;
+            linear += variance;
+            slope += if bias > 0.0 { variance / (statistic.max(0.0) + bias) } else { 0.0 };
+        }
         let standard_error = (linear + degenerate).sqrt();
         check_finite(&kernel, &[statistic, standard_error])?;
         ensure!(
@@ -101,7 +109,6 @@ fn estimate(a: &Sample, b: &Sample, options: &Options) -> Result<Estimate> {
         let z = normal_quantile(options.alpha / 2.0);
         // The variance grows with the true value, so a low estimate understates its own error. As in
         // Wilson's interval, the upper end θ solves (θ - statistic)² = z² (degenerate + slope θ).
-        let slope = if bias > 0.0 { linear / (statistic.max(0.0) + bias) } else { 0.0 };
         let half = z * z * slope / 2.0;
         let above = half + (half * half + z * z * (degenerate + slope * statistic.max(0.0))).sqrt();
         let confidence_interval =
@@ -112,28 +119,30 @@ fn estimate(a: &Sample, b: &Sample, options: &Options) -> Result<Estimate> {
 }
 
 /// Deals each side into blocks, and joins each block of the larger side with one of the smaller.
-fn parts(mut sides: [Vec<usize>; 2], run: Run) -> Vec<[Vec<usize>; 2]> {
+/// Also returns how many blocks each side has.
+fn parts(mut sides: [Vec<usize>; 2], run: Run) -> (Vec<[Vec<usize>; 2]>, [usize; 2]) {
     let (fewer, more) = (sides[0].len().min(sides[1].len()), sides[0].len().max(sides[1].len()));
     if more <= ALL_PAIRS {
-        return vec![sides];
+        return (vec![sides], [1, 1]);
     }
     sides.iter_mut().zip(1..).for_each(|(side, stream)| side.shuffle(&mut run.rng(stream)));
     let size = (ALL_PAIRS * ALL_PAIRS / more).max(PART);
     let blocks = (fewer / size).max(1);
     let count = (more / size / blocks).max(1) * blocks;
-    let block = |side: &Vec<usize>, part: usize| {
-        let blocks = if side.len() == more { count } else { blocks };
-        side.iter().copied().skip(part % blocks).step_by(blocks).collect()
+    let blocks = sides.each_ref().map(|side| if side.len() == more { count } else { blocks });
+    let block = |side: usize, part: usize| {
+        sides[side].iter().copied().skip(part % blocks[side]).step_by(blocks[side]).collect()
     };
-    (0..count).map(|part| sides.each_ref().map(|side| block(side, part))).collect()
+    ((0..count).map(|part| [block(0, part), block(1, part)]).collect(), blocks)
 }
 
 /// What one part of the rows says.
 struct Part {
     unbiased: f64,
-    plug_in: f64,
-    /// The variance of the statistic's degenerate term.
-    noise: f64,
+    /// What each side adds to the plug-in estimate beyond that.
+    bias: Array1<f64>,
+    /// The variance of the statistic's degenerate term, from each pair of sides.
+    noise: Array2<f64>,
     /// The witness function at each of the rows.
     witness: Vec<f64>,
 }
@@ -152,17 +161,15 @@ fn one_part(points: &Points, rows: &[Vec<usize>; 2], kernel: &Kernel, run: Run) 
             Plan { resamples: 1, enumerated: false },
             run,
         )?;
-        2.0 * sources.fluctuations(&[&pairwise], &margins, &signs, run.part(0.5))?[0]
-            .variances
-            .sum()
+        2.0 * &sources.fluctuations(&[&pairwise], &margins, &signs, run.part(0.5))?[0].variances
     } else {
         // Too few rows to estimate it, so allow for as much as the kernel's own size.
-        products.pow2().sum()
+        products.pow2()
     };
     let witness = (sources.means(&margins[0], 0) - sources.means(&margins[0], 1)).to_vec();
-    let [unbiased, plug_in] = [products, sources.products(&margins[0], false)]
-        .map(|p| p[(0, 0)] + p[(1, 1)] - 2.0 * p[(0, 1)]);
-    Ok(Part { unbiased, plug_in, noise, witness })
+    let unbiased = products[(0, 0)] + products[(1, 1)] - 2.0 * products[(0, 1)];
+    let bias = (sources.products(&margins[0], false) - products).into_diag();
+    Ok(Part { unbiased, bias, noise, witness })
 }
 
 /// The `z` that a standard normal exceeds with this chance.

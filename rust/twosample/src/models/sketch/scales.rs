@@ -10,22 +10,28 @@ use crate::pool::{ColumnMap, Partition, Term};
 const STEPS: usize = 48;
 /// The columns of categories divide this many cells between them, and beyond those, categories share.
 const CATEGORY_CELLS: usize = 8192;
+/// Rare categories get one cell for this many of the pilot's rows. In a single cell, they would hide
+/// a category that fills a side which is too small to show in the pilot.
+const RARE_ROWS_PER_CELL: usize = 16;
 
 pub(super) enum Scale {
     /// The cells are: below the pilot's values, its own cells, above them, and missing.
     Numbers { knots: Vec<f64>, places: Vec<(f64, usize)> },
-    /// The last cell holds all that the pilot saw once or never.
-    Categories { keys: Vec<u64>, most_cells: usize },
+    /// The `keys` share the `common` cells. All that the pilot saw once or never is hashed to the
+    /// `rare` cells, which follow.
+    Categories { keys: Vec<u64>, common: usize, rare: usize },
 }
 
 impl Scale {
     /// `categorical` counts the columns of categories.
     pub fn new(map: &ColumnMap, pilot: Vec<f64>, categorical: usize) -> Self {
         match map {
-            ColumnMap::Categories { keys, .. } => Self::Categories {
-                keys: keys.clone(),
-                most_cells: (CATEGORY_CELLS / categorical).max(63),
-            },
+            ColumnMap::Categories { keys, .. } => {
+                let most = (CATEGORY_CELLS / categorical).max(64);
+                let singles = pilot.iter().filter(|&&x| keys.binary_search(&sort_key(x)).is_err());
+                let rare = (singles.count() / RARE_ROWS_PER_CELL).clamp(1, most / 2);
+                Self::Categories { keys: keys.clone(), common: keys.len().min(most - rare), rare }
+            }
             ColumnMap::Numbers { .. } => Self::numbers(pilot),
         }
     }
@@ -55,7 +61,7 @@ impl Scale {
     pub fn cells(&self) -> usize {
         match self {
             Self::Numbers { places, .. } => places[places.len() - 1].1 + 2,
-            Self::Categories { keys, most_cells } => keys.len().min(*most_cells) + 1,
+            Self::Categories { common, rare, .. } => common + rare,
         }
     }
 
@@ -70,12 +76,12 @@ impl Scale {
                 };
                 values.iter().zip(below).map(place).collect()
             }
-            Self::Categories { keys, most_cells } => {
-                let code = |&value: &f64| keys.binary_search(&sort_key(value));
-                values
-                    .iter()
-                    .map(|value| (0.0, code(value).map_or(last, |code| code % most_cells)))
-                    .collect()
+            Self::Categories { keys, common, rare } => {
+                let cell = |key: u64| match keys.binary_search(&key) {
+                    Ok(code) => code % common,
+                    Err(_) => common + (scrambled(key) % *rare as u64) as usize,
+                };
+                values.iter().map(|&value| (0.0, cell(sort_key(value)))).collect()
             }
         }
     }
@@ -101,6 +107,13 @@ impl Scale {
         }
         .min(1.0)
     }
+}
+
+/// The finaliser of SplitMix64, under which a run of identifiers falls into the cells as if at random.
+fn scrambled(key: u64) -> u64 {
+    let key = (key ^ key >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let key = (key ^ key >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    key ^ key >> 31
 }
 
 /// How many knots each value reaches. They are so few that comparing with all beats a search.
