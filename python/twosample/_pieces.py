@@ -46,19 +46,15 @@ class Pieces:
             self.starts = [*range(0, rows, step), rows]
             return
         if hasattr(data, "chunks"):
-            data = data.rechunk({1: -1}) if data.ndim == 2 else data
             self.header = _columns.read(title, np.empty((0, *data.shape[1:]), data.dtype))
+            data = data.rechunk({1: -1}) if data.ndim == 2 else data
+            self._partitions = list(np.ravel(data.to_delayed()))
+            sizes = None if np.isnan(data.shape[0]) else data.chunks[0]
         else:
             self.header = _columns.read(title, data._meta)
-        self._partitions = list(
-            np.ravel(data.to_delayed()) if hasattr(data, "chunks") else data.to_delayed()
-        )
-        known = hasattr(data, "chunks") and not np.isnan(data.shape[0])
-        sizes = (
-            data.chunks[0]
-            if known
-            else self._compute([self._delay(len)(part) for part in self._partitions])
-        )
+            self._partitions, sizes = list(data.to_delayed()), None
+        if sizes is None:
+            sizes = self._compute([self._delay(len)(part) for part in self._partitions])
         self.starts = [0, *accumulate(map(int, sizes))]
 
     def __len__(self) -> int:

@@ -48,20 +48,7 @@ def attempt(
     seed = _options.seed(np.random.default_rng()) if call["seed"] is None else call["seed"]
     quiet = call | {"seed": seed, "progress": None}
     chosen = _core.SketchPlan.pilot_rows(sizes, quiet)
-    each = list(zip(pieces, headers, chosen, strict=True))
-    pilot = [
-        replace(table, keys=header.keys)
-        for side, header, rows in each
-        for table in [header.take([]), *side.take(rows)]
-    ]
-    # Only values show the precision of objects, and the pilot may hold none from a small side.
-    glimpses = [
-        replace(table, keys=header.keys)
-        for side, header, rows in each
-        if len(rows) < min(len(side), _GLIMPSE)
-        for table in side.take(range(min(len(side), _GLIMPSE)))
-    ]
-    encoder = Encoder(pilot + glimpses, coarsest_of=len(pilot + glimpses))
+    pilot, encoder = _read_pilot(pieces, headers, chosen)
     rows = np.concatenate([encoder.rows(table, learn=True) for table in pilot])
     # An infinity is left for the sketch itself to report, with its true row.
     plan = _Plan(encoder, encoder.describe(np.where(np.isinf(rows), np.nan, rows)), sizes, quiet)
@@ -76,6 +63,23 @@ def attempt(
     fields = plan.core.test(np.asarray(sums), quiet)
     watch.report(1)
     return encoder.keys, fields
+
+
+def _read_pilot(
+    pieces: Sequence[Pieces], headers: Sequence[Table], chosen: Sequence[Sequence[int]]
+) -> tuple[list[Table], Encoder]:
+    """The chosen rows of each side, and an encoder that is fitted to them."""
+    pilot: list[Table] = []
+    glimpses: list[Table] = []
+    for side, header, rows in zip(pieces, headers, chosen, strict=True):
+        matched = partial(replace, keys=header.keys)
+        pilot += map(matched, [header.take([]), *side.take(rows)])
+        # Only values show the precision of objects, and the pilot may hold none from a small side.
+        first = range(min(len(side), _GLIMPSE))
+        if len(rows) < len(first):
+            glimpses += map(matched, side.take(first))
+    seen = pilot + glimpses
+    return pilot, Encoder(seen, coarsest_of=len(seen))
 
 
 @dataclass

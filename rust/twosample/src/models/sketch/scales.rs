@@ -67,9 +67,9 @@ impl Scale {
 
     /// For each value, its rank less 1/2 if it is a number, and its cell.
     pub fn places(&self, values: &[f64], level: Level) -> Vec<(f64, usize)> {
-        let last = self.cells() - 1;
         match self {
             Self::Numbers { knots, places } => {
+                let last = self.cells() - 1;
                 let below = dispatch!(level, simd => count_reached(simd, knots, values));
                 let place = |(value, below): (&f64, i64)| {
                     if value.is_nan() { (0.0, last) } else { places[below as usize] }
