@@ -15,8 +15,8 @@ import twosample as ts
 from distributed import Client, LocalCluster
 from problems import large as problems
 from problems import samples
+from problems.effects import true_mmd2
 from simulation import rejections
-from test_estimates import true_mmd2
 
 X, Y = np.random.default_rng(0).normal([[[0, 0, 0]], [[0, 0.1, 0]]], size=(2, 15_001, 3))
 
