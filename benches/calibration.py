@@ -2,7 +2,7 @@
 
 import twosample as ts
 from harness import main, row, table
-from problems import credal, dependent, effects, large, processes, regression, samples
+from problems import credal, dependent, effects, large, processes, regression, samples, studies
 from scipy.stats import binomtest
 from simulation import count, rejections
 
@@ -61,6 +61,29 @@ def dependent_rows():
     rates("False null", dependent.ALTERNATIVES, 1000, {"default": {"n_resamples": 999}})
 
 
+def designs():
+    """every design, beside the textbook test"""
+    given = {"kernels": ts.kernels.Gaussian("median"), "scaling": "standardised"}
+    runs, tests = 1000, {"default": {}, "given": given}
+    heads = [f"{test}: {what}" for test in tests for what in ("level", "power", "less one row")]
+    table(f"A shift that the textbook test finds in 90% ({runs:,} runs)", *heads)
+    for study in studies.STUDIES:
+        shift = study.plain_shift()
+        problems = [study.problem(), study.problem(shift), study.problem(shift, lost=1)]
+        counts = (
+            rejections(problem, runs, n_resamples=999, **options)
+            for options in tests.values()
+            for problem in problems
+        )
+        row(str(study), *(f"{events / runs:.3f}" for events in counts))
+
+
+def series():
+    """rows in time order"""
+    rates("True null", studies.SERIAL_NULLS, 1000, {"default": {"n_resamples": 999}})
+    rates("False null", studies.SERIAL_ALTERNATIVES, 1000, {"default": {"n_resamples": 999}})
+
+
 def sketch():
     """the sketch"""
     rates("True null", large.NULLS, 2000, {"sketch": {"method": "sketch", "n_resamples": 399}})
@@ -98,6 +121,8 @@ if __name__ == "__main__":
         two_samples,
         columns_and_intervals,
         dependent_rows,
+        designs,
+        series,
         sketch,
         curves,
         point_processes,

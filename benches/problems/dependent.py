@@ -67,6 +67,42 @@ def stratified_curves(rng):
     return tuple(Regression(x := rng.random(60), x + s.data[:, 0], strata=s.strata) for s in (a, b))
 
 
+def visits(sizes_a, sizes_b, chance, spread=0, paired=False):
+    """Rare events in groups, whose log odds have this spread."""
+
+    def side(rng, sizes, first):
+        labels = np.repeat(np.arange(len(sizes)), sizes)
+        odds = chance * np.exp(rng.normal(0, spread, len(sizes)))[labels]
+        return Sample(rng.random(len(labels)) < odds / (1 + odds), groups=labels + first)
+
+    return lambda rng: (
+        side(rng, sizes_a, 0),
+        side(rng, sizes_b, 0 if paired else 1000),
+        {"paired": paired},
+    )
+
+
+def reversed_by_mix(rng):
+    """a is better in both strata, and worse overall, since it has more of the harder one."""
+
+    def side(hard_rows, gain):
+        hard = np.arange(300) < hard_rows
+        good = rng.random(300) < np.where(hard, 0.4, 0.75) + gain
+        return Sample(np.where(good, "good", "bad"), strata=hard)
+
+    return side(220, 0.14), side(80, 0)
+
+
+def steady_pairs(rng):
+    before = rng.normal(0, 30, 25)
+    return before, before + rng.normal(0.9, 1, 25), {"paired": True}
+
+
+def wider_pairs(rng):
+    """The differences are symmetric."""
+    return rng.normal(size=60), rng.normal(0, 2, 60), {"paired": True}
+
+
 def uneven(rng):
     return rng.geometric(0.3, 15)
 
@@ -77,6 +113,14 @@ NULLS = {
     "20 single rows against 20 groups of 10": grouped([1] * 20, [10] * 20, spread=0.3),
     "8 single rows against 30 groups of 10": grouped([1] * 8, [10] * 30, spread=0.3),
     "30 groups of 2 against 8 groups of 20": grouped([2] * 30, [20] * 8, spread=0.3),
+    "4 single rows against 40 groups of 10": grouped([1] * 4, [10] * 40, spread=0),
+    "5 groups of 3 against 40 of 20": grouped([3] * 5, [20] * 40, spread=0.5),
+    "15 groups of 2 against 50 of 10": grouped([2] * 15, [10] * 50, spread=0.6),
+    "12 single rows against 12 groups of 15": grouped([1] * 12, [15] * 12, spread=0.4),
+    "rare events, 25 groups of 2 against 50 of 10": visits([2] * 25, [10] * 50, 0.05),
+    "rare events, 30 groups of 1 against 30 of 12": visits([1] * 30, [12] * 30, 0.05, 0.8),
+    "rare events, 12 pairs of 1 and 15 rows": visits([1] * 12, [15] * 12, 0.1, paired=True),
+    "the same, with effects of the groups": visits([1] * 12, [15] * 12, 0.1, 0.8, paired=True),
     "strata": stratified(),
     "pairs": paired(),
     "pairs of repeated measurements": paired(repeats=4),
@@ -88,6 +132,9 @@ ALTERNATIVES = {
     "groups of random sizes, shift 1": grouped(uneven, uneven, 1),
     "strata, shift 0.6": stratified(0.6),
     "pairs, shift 0.8": paired(0.8),
+    "pairs that differ little within": steady_pairs,
+    "pairs, twice the spread": wider_pairs,
+    "Simpson's paradox": reversed_by_mix,
     "regression, repeated measurements, shift 2": growth(shift=2),
     "regression, one input per subject, shift 2": growth(shift=2, per_subject_input=True),
 }

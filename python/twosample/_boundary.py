@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Box: TypeAlias = Sequence[tuple[float, float]]
-Scaling: TypeAlias = Literal["raw", "standardised", "ranks"]
+Scaling: TypeAlias = Literal["raw", "standardised", "ranks", "within"]
 CoreKernel: TypeAlias = tuple[str, Mapping[str, object]]
 """The name of a kernel's class, and its fields."""
 
@@ -37,6 +37,7 @@ class CoreSample(TypedDict):
     vectors: list[tuple[int, int]]
     groups: list[int] | None
     strata: list[int] | None
+    serial: bool
 
 
 class CoreChunks(Protocol):

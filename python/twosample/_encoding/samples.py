@@ -59,12 +59,14 @@ def encode(
         samples, _label_codes("groups", sides), _label_codes("strata", sides), strict=True
     ):
         sample["groups"], sample["strata"] = groups, strata
+    for sample, side in zip(samples, given.values(), strict=True):
+        sample["serial"] = side.serial
     return Encoded(encoder.keys, samples, [side.companions for side in sides], encoder)
 
 
 def _is_ready(side: Given) -> bool:
     """Whether there is nothing to match or convert, which would be most of a small call."""
-    bare = not side.companions and isinstance(side.exclude, tuple) and not side.exclude
+    bare = side.is_independent and isinstance(side.exclude, tuple) and not side.exclude
     return bare and type(side.data) is np.ndarray and side.data.dtype == np.float64
 
 

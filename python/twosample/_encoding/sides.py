@@ -21,6 +21,11 @@ class Given:
     exclude: object = ()
     companions: Mapping[str, object] = field(default_factory=dict)
     """Such as "groups" or "y": a value for each row, or the name of a column."""
+    serial: bool = False
+
+    @property
+    def is_independent(self) -> bool:
+        return not self.companions and not self.serial
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def _samples(sides: dict[str, Given], call: Call) -> TestResult:
         in_pieces(SECOND, replace(pieces[0].header, title=SECOND) if same else second.data)
     )
     headers = [side.header for side in pieces]
-    independent = not first.companions and not second.companions
+    independent = first.is_independent and second.is_independent
     if independent:
         keys = [table.keys for table in matched(headers, [first.exclude, second.exclude])]
     else:

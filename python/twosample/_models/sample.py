@@ -2,6 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass
 
+from twosample._call import scalars
 from twosample._encoding.sides import Given
 
 
@@ -15,8 +16,8 @@ class Sample(Model):
 
     The null hypothesis, `"equality"`, is that the rows of both sides have one distribution. The
     methods are `"permutation"` and `"sketch"`. Both have an exact level for independent rows.
-    Permutation also has one for strata and pairs, and for groups whose sizes have one law on both
-    sides. With other groups its level is approximate.
+    Permutation also has one for strata and pairs, and for groups of one size. With other groups,
+    and with `serial`, its level is approximate.
 
     The data are not read until they are used, so `compare` raises any error in them.
 
@@ -29,6 +30,8 @@ class Sample(Model):
             Rows that share a label, such as a subject's, are not independent, and the test treats
             them as one unit. A label on both sides is an error unless `paired` is set.
         strata: Labels, given as for `groups`. The sides are compared only within each stratum.
+        serial: Whether the rows are in time order, so that neighbours may be dependent, as in a
+            sensor's log or a Markov chain. The test then permutes blocks of rows.
         exclude: A column or a list of columns to leave out of both sides, such as keys and
             timestamps.
 
@@ -54,13 +57,15 @@ class Sample(Model):
     _: KW_ONLY
     groups: object = None
     strata: object = None
+    serial: bool = False
     exclude: object = ()
 
 
 def given(title: str, side: object) -> Given:
     """A sample, or bare data, as the encoding takes it."""
     if isinstance(side, Sample):
-        return Given(side.data, side.exclude, design(side.groups, side.strata))
+        serial = scalars.flag("serial", side.serial)
+        return Given(side.data, side.exclude, design(side.groups, side.strata), serial)
     if isinstance(side, Model):
         raise TypeError(
             f"{title} must be an array, a table or a Sample, not a {type(side).__name__}"

@@ -55,6 +55,7 @@ pub struct Table<'py> {
     vectors: Vec<(usize, usize)>,
     groups: Bound<'py, PyAny>,
     strata: Bound<'py, PyAny>,
+    serial: bool,
 }
 
 impl Table<'_> {
@@ -83,7 +84,7 @@ impl Table<'_> {
         if let Some(strata) = long_list::<Option<Vec<u64>>>(&self.strata)? {
             sample = sample.strata(strata);
         }
-        Ok(sample)
+        Ok(sample.serial(self.serial))
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::decision::{Masses, adjusted_pvalues, decide_exactly};
-use crate::design::{Count, Resampler};
+use crate::decision::{Masses, decide_exactly};
+use crate::design::{Count, Guard, Resampler};
 use crate::engine::{STATISTICS, Scores};
 use crate::exec::{Run, memory};
 use crate::kernels::check_finite;
@@ -25,39 +25,7 @@ pub(crate) fn drive<M: Sync>(
     alpha: f64,
     run: Run,
 ) -> Result<TestResult> {
-    let each = run.part(1.0 / nulls.len() as f64);
-    let cycles = nulls.iter().map(|null| null.serial_cycles()).sum();
-    let outcomes =
-        run.part(0.0).map(nulls.len(), cycles, |index| under(family, nulls[index], alpha, each))?;
-    let outcome = outcomes.into_iter().reduce(Outcome::weaker).expect("a test has a null");
-
-    let named = subject.columns.as_ref().zip(outcome.column_pvalues.as_ref());
-    let columns = named.map(|(columns, pvalues)| columns.with_pvalues(pvalues, run)).transpose()?;
-    Ok(TestResult {
-        pvalue: outcome.pvalue,
-        reject: outcome.pvalue <= alpha,
-        alpha,
-        statistic: outcome.kernels[outcome.driver].statistic,
-        n_resamples: outcome.null_distribution.len(),
-        null_distribution: outcome.null_distribution,
-        null_weights: outcome.masses,
-        kernels: outcome.kernels,
-        driver: outcome.driver,
-        u_alpha: outcome.u_alpha,
-        smallest_pvalue: outcome.smallest_pvalue,
-        hypothesis: subject.hypothesis,
-        method: subject.method,
-        enumerated: outcome.enumerated,
-        seed: run.seed(),
-        sizes: subject.sizes,
-        not_compared: unless_differing(subject.not_compared, columns.as_deref(), alpha),
-        columns,
-        mixtures: subject.mixtures,
-        parts: Vec::new(),
-        source: subject.source,
-        model: subject.model,
-        grouped: subject.grouped,
-    })
+    Outcome::of(family, nulls, alpha, run)?.into_result(subject, alpha, run)
 }
 
 /// The test that rejects when any of its parts does, each of which had its share of `alpha`
@@ -103,7 +71,7 @@ fn unless_differing(
 }
 
 /// What a result keeps of the test under one null.
-struct Outcome {
+pub(crate) struct Outcome {
     pvalue: f64,
     smallest_pvalue: f64,
     u_alpha: f64,
@@ -112,18 +80,82 @@ struct Outcome {
     null_distribution: Vec<f64>,
     masses: Option<Vec<f64>>,
     enumerated: bool,
+    /// Not yet adjusted for each other.
     column_pvalues: Option<Vec<f64>>,
 }
 
 impl Outcome {
+    /// The first half of [`drive`].
+    pub fn of<M: Sync>(
+        family: &Family<M>,
+        nulls: &[&dyn Resampler<M>],
+        alpha: f64,
+        run: Run,
+    ) -> Result<Self> {
+        let each = run.part(1.0 / nulls.len() as f64);
+        let cycles = nulls.iter().map(|null| null.serial_cycles()).sum();
+        let one = |index: usize| under(family, nulls[index], alpha, each);
+        let outcomes = run.part(0.0).map(nulls.len(), cycles, one)?;
+        Ok(outcomes.into_iter().reduce(Self::weaker).expect("a test has a null"))
+    }
+
+    /// The second half.
+    pub fn into_result(self, subject: Subject, alpha: f64, run: Run) -> Result<TestResult> {
+        let named = subject.columns.as_ref().zip(self.column_pvalues.as_ref());
+        let columns = named.map(|(columns, pvalues)| columns.with_pvalues(pvalues, run)).transpose()?;
+        Ok(TestResult {
+            pvalue: self.pvalue,
+            reject: self.pvalue <= alpha,
+            alpha,
+            statistic: self.kernels[self.driver].statistic,
+            n_resamples: self.null_distribution.len(),
+            null_distribution: self.null_distribution,
+            null_weights: self.masses,
+            kernels: self.kernels,
+            driver: self.driver,
+            u_alpha: self.u_alpha,
+            smallest_pvalue: self.smallest_pvalue,
+            hypothesis: subject.hypothesis,
+            method: subject.method,
+            enumerated: self.enumerated,
+            seed: run.seed(),
+            sizes: subject.sizes,
+            not_compared: unless_differing(subject.not_compared, columns.as_deref(), alpha),
+            columns,
+            mixtures: subject.mixtures,
+            parts: Vec::new(),
+            source: subject.source,
+            model: subject.model,
+            units: subject.units,
+            exact: subject.exact,
+            looks_serial: false,
+        })
+    }
+
+    /// The least p-value that the result would report, or a little less.
+    pub fn least_pvalue(&self) -> f64 {
+        let columns = self.column_pvalues.as_deref().unwrap_or_default();
+        columns.iter().map(|pvalue| pvalue * columns.len() as f64).fold(self.pvalue, f64::min)
+    }
+
+    /// This outcome, with each p-value raised by the `guard`, whose own outcome is `other`. The
+    /// details are those of whichever test agrees with the decision.
+    pub fn guarded(mut self, guard: &Guard, other: Self, alpha: f64) -> Self {
+        let mut column_pvalues = self.column_pvalues.take();
+        let others = other.column_pvalues.iter().flatten();
+        for (pvalue, &other) in column_pvalues.iter_mut().flatten().zip(others) {
+            *pvalue = guard.raise(*pvalue, other);
+        }
+        let pvalue = guard.raise(self.pvalue, other.pvalue);
+        let smallest_pvalue = guard.raise(self.smallest_pvalue, other.smallest_pvalue);
+        let is_overturned = self.pvalue <= alpha && alpha < pvalue;
+        Self { pvalue, smallest_pvalue, column_pvalues, ..if is_overturned { other } else { self } }
+    }
+
     /// The test that rejects only if both do.
     fn weaker(self, other: Self) -> Self {
         let (mut weaker, stronger) =
             if other.pvalue > self.pvalue { (other, self) } else { (self, other) };
-        let columns = weaker.column_pvalues.iter_mut().flatten();
-        for (pvalue, other) in columns.zip(stronger.column_pvalues.into_iter().flatten()) {
-            *pvalue = pvalue.max(other);
-        }
         weaker.smallest_pvalue = weaker.smallest_pvalue.max(stronger.smallest_pvalue);
         weaker
     }
@@ -185,7 +217,7 @@ fn under<M: Sync>(
         null_distribution: memory::collect(STATISTICS, null_values, run)?,
         masses,
         enumerated,
-        column_pvalues: by_column.map(|scores| adjusted_pvalues(scores, run)).transpose()?,
+        column_pvalues: by_column.map(|scores| scores.by_column.clone()),
     })
 }
 

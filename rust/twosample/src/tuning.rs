@@ -52,6 +52,47 @@ pub(crate) mod cells {
     pub const RARE_ROWS_PER_CELL: usize = 16;
 }
 
+/// The blocks of rows in time order, whose level is approximate. Judged by the section `series`.
+///
+/// Longer blocks and gaps hold the level under a longer memory, and leave fewer blocks to permute.
+pub(crate) mod serial {
+    /// The rows left out between two blocks, and the rows from the start of one block to the start
+    /// of the next, as multiples of the series' memory.
+    pub const GAP: f64 = 1.0;
+    pub const SPAN: f64 = 6.0;
+
+    /// The least span, as a multiple of the root of the rows. It allows for a memory that is too
+    /// faint to show, and costs independent rows little.
+    pub const LEAST_SPAN: f64 = 0.45;
+
+    /// With fewer blocks on a side than this, a test can hardly reject.
+    pub const FEWEST_BLOCKS: usize = 6;
+
+    /// The stretches that it takes to measure their correlation.
+    pub const FEWEST_STRETCHES: usize = 12;
+
+    /// A correlation counts if it is so many standard errors above the largest that chance
+    /// typically gives. One that counts by chance costs power.
+    pub const DOUBT: f64 = 0.0;
+
+    /// Keeps the memory of a trend finite.
+    pub const HIGHEST_CORRELATION: f64 = 0.98;
+
+    /// The commonest categories of a column that are followed one by one.
+    pub const CATEGORIES: usize = 4;
+
+    /// The summary points to `serial` if neighbours correlate by so much, and so many standard
+    /// errors, among so many of a side's first rows and columns.
+    pub const HINT_CORRELATION: f64 = 0.25;
+    pub const HINT_EVIDENCE: f64 = 4.5;
+    pub const HINT_ROWS: usize = 512;
+    pub const HINT_COLUMNS: usize = 16;
+}
+
+/// A test that is not exact runs its guards only where a p-value is at most this, or `alpha`. A
+/// guard can only raise it, and costs as much as the test.
+pub(crate) const WORTH_GUARDING: f64 = 0.2;
+
 /// The sketch. None of these bears on its level, which the section `sketch` measures. No section
 /// measures its power, but for the columns that it names in `columns_and_intervals`.
 pub(crate) mod sketch {

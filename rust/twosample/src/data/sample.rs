@@ -36,6 +36,7 @@ pub struct Sample<'a> {
     pub(crate) levels: BTreeMap<usize, Arc<Vec<Level>>>,
     pub(crate) groups: Option<Arc<Vec<u64>>>,
     pub(crate) strata: Option<Arc<Vec<u64>>>,
+    pub(crate) serial: bool,
 }
 
 impl<'a> From<ArrayView2<'a, f64>> for Sample<'a> {
@@ -63,6 +64,7 @@ impl<'a> Sample<'a> {
             levels: BTreeMap::new(),
             groups: None,
             strata: None,
+            serial: false,
         }
     }
 
@@ -144,11 +146,18 @@ impl<'a> Sample<'a> {
         Self { strata: Some(Arc::new(labels.into_iter().collect())), ..self }
     }
 
+    /// Whether the rows are in time order, so that neighbours may be dependent. The test then
+    /// permutes blocks of rows, and its level is approximate.
+    pub fn serial(self, serial: bool) -> Self {
+        Self { serial, ..self }
+    }
+
     /// The same sample, borrowed for a shorter time.
     pub(crate) fn reborrow(&self) -> Sample<'_> {
         Sample {
             groups: self.groups.clone(),
             strata: self.strata.clone(),
+            serial: self.serial,
             ..self.with_rows(self.rows.view().into())
         }
     }
@@ -159,7 +168,7 @@ impl<'a> Sample<'a> {
     }
 
     pub(crate) fn is_independent(&self) -> bool {
-        self.groups.is_none() && self.strata.is_none()
+        self.groups.is_none() && self.strata.is_none() && !self.serial
     }
 
     pub(crate) fn require_independent(&self, name: &str, test: &str) -> Result<()> {

@@ -8,7 +8,7 @@ mod weights;
 
 pub(crate) use aggregate::{Decision, decide};
 pub use blocks::{permutation_quantile, u_alpha};
-pub(crate) use columns::adjusted_pvalues;
+pub(crate) use columns::holm;
 pub(crate) use ranking::Masses;
 pub(crate) use weights::normalise_weights;
 

@@ -13,7 +13,7 @@ const BYTES_PER_UNIT: usize = 400;
 
 /// Units, which are groups or else single rows, in order of stratum and then of side.
 pub(crate) struct Layout {
-    /// The pooled rows, unit by unit.
+    /// The pooled rows that take part, unit by unit.
     pub order: Vec<usize>,
     /// The number of rows in each unit.
     pub unit_sizes: Vec<usize>,
@@ -44,7 +44,8 @@ impl Layout {
         let grouped = sides.map(|side| side.groups.is_some());
         let partners = Self::match_labels(&units, grouped, paired, run)?;
         let strata = Self::stratify(&units, paired.then_some(&partners), sides, names, run)?;
-        Self::of_strata(&strata, names, paired, run).map(Some)
+        let strata = memory::collect(WHAT, strata.into_values(), run)?;
+        Self::of_nested(&strata, paired, run)?.checked(names).map(Some)
     }
 
     /// Refuses labels that do not fit their rows, or that only one side has when both need them.
@@ -133,26 +134,49 @@ impl Layout {
         Ok(strata)
     }
 
-    /// Lists the units in order, and refuses a layout that leaves nothing to compare.
-    fn of_strata(strata: &Strata, names: [&str; 2], paired: bool, run: Run) -> Result<Self> {
-        let ordered = || strata.values().flatten().flatten();
-        let order = ordered().flat_map(|unit| unit.rows.iter().copied());
-        let unit_sizes = memory::collect(WHAT, ordered().map(|unit| unit.rows.len()), run)?;
+    /// Refuses a layout that leaves nothing to compare.
+    pub fn checked(self, names: [&str; 2]) -> Result<Self> {
+        for (name, count) in names.into_iter().zip(self.sizes()) {
+            ensure!(count >= 2, DataError::TooFewGroups { data: name.into(), groups: count });
+        }
+        ensure!(self.strata.iter().any(|sides| !sides.contains(&0)), DataError::NoSharedStratum);
+        Ok(self)
+    }
+
+    /// From the rows of each unit, on each side of each stratum.
+    pub fn of_nested<U: AsRef<[usize]>>(
+        strata: &[[Vec<U>; 2]],
+        paired: bool,
+        run: Run,
+    ) -> Result<Self> {
+        let ordered = || strata.iter().flatten().flatten().map(U::as_ref);
+        let unit_sizes = memory::collect(WHAT, ordered().map(<[_]>::len), run)?;
         let units =
             unit_sizes.iter().zip(0..).flat_map(|(&size, unit)| std::iter::repeat_n(unit, size));
-        let counts = strata.values().map(|sides| sides.each_ref().map(Vec::len));
-        let layout = Self {
-            order: memory::collect(WHAT, order, run)?,
+        let counts = strata.iter().map(|sides| sides.each_ref().map(Vec::len));
+        Ok(Self {
+            order: memory::collect(WHAT, ordered().flatten().copied(), run)?,
             units: memory::collect(WHAT, units, run)?,
             unit_sizes,
             strata: memory::collect(WHAT, counts, run)?,
             paired,
-        };
-        for (name, count) in names.into_iter().zip(layout.sizes()) {
-            ensure!(count >= 2, DataError::TooFewGroups { data: name.into(), groups: count });
-        }
-        ensure!(layout.strata.iter().any(|sides| !sides.contains(&0)), DataError::NoSharedStratum);
-        Ok(layout)
+        })
+    }
+
+    /// The inverse of [`of_nested`](Self::of_nested).
+    pub fn nested(&self, run: Run) -> Result<Nested> {
+        memory::reserve::<[u8; BYTES_PER_UNIT]>(WHAT, self.order.len(), run)?;
+        let mut rows = self.order.iter().copied();
+        let mut unit = |&size: &usize| rows.by_ref().take(size).collect();
+        let each = self.stratum_sizes().map(|sides| sides.map(|own| own.iter().map(&mut unit).collect()));
+        memory::collect(WHAT, each, run)
+    }
+
+    /// The sizes of the units on each side of each stratum.
+    pub fn stratum_sizes(&self) -> impl Iterator<Item = [&[usize]; 2]> {
+        let mut rest = &self.unit_sizes[..];
+        let mut take = move |count: usize| rest.split_off(..count).expect("each unit has a size");
+        self.strata.iter().map(move |counts| counts.map(&mut take))
     }
 
     /// The number of units on each side.
@@ -164,9 +188,12 @@ impl Layout {
         self.unit_sizes.len() < self.order.len()
     }
 
-    /// Whether groups that are not paired differ in size.
+    /// Whether any two groups that can change places differ in size.
     pub fn has_uneven_groups(&self) -> bool {
-        !self.paired && self.unit_sizes.iter().any(|&size| size != self.unit_sizes[0])
+        self.stratum_sizes().any(|[first, second]| match (first.first(), second.first()) {
+            (Some(size), Some(_)) => first.iter().chain(second).any(|other| other != size),
+            _ => false,
+        })
     }
 
     /// Whether each row is on the first side.
@@ -196,9 +223,24 @@ impl Layout {
         Ok(Units {
             weights: weights.iter().any(|&weight| weight != 1.0).then_some(weights),
             of_rows: self.is_grouped().then(units).transpose()?,
+            centres: self.centres(run)?,
         })
     }
+
+    /// See [`Units::centres`].
+    fn centres(&self, run: Run) -> Result<Option<Vec<f64>>> {
+        let share = |[n1, n2]: [usize; 2]| n1 as f64 / (n1 + n2) as f64;
+        let overall = share(self.sizes());
+        if self.strata.iter().all(|&stratum| share(stratum) == overall) {
+            return Ok(None);
+        }
+        let of_stratum = |&[n1, n2]: &[usize; 2]| std::iter::repeat_n(share([n1, n2]) - overall, n1 + n2);
+        memory::collect(WHAT, self.strata.iter().flat_map(of_stratum), run).map(Some)
+    }
 }
+
+/// The pooled rows of each unit, on each side of each stratum.
+pub(crate) type Nested = Vec<[Vec<Vec<usize>>; 2]>;
 
 /// The units that each stratum has on each side.
 type Strata<'u> = BTreeMap<u64, [Vec<&'u Unit>; 2]>;
@@ -209,6 +251,12 @@ struct Unit {
     rows: Vec<usize>,
     /// `None` if its rows disagree.
     stratum: Option<u64>,
+}
+
+impl AsRef<[usize]> for Unit {
+    fn as_ref(&self) -> &[usize] {
+        &self.rows
+    }
 }
 
 /// A side's units in order of their first row. Its rows are numbered from `offset`.

@@ -2,9 +2,7 @@
 //!
 //! A kernel's statistic is `Σ_{i≠j} K(z_i, z_j) (e_i e_j + c)` for marks `e`.
 
-use std::sync::Arc;
-
-use super::{Labels, SignedGroups};
+use super::Labels;
 use crate::Result;
 use crate::exec::Run;
 
@@ -17,8 +15,6 @@ pub(crate) struct Marks {
     pub offset: f64,
     /// Whether the labels are every relabelling, once each.
     pub enumerated: bool,
-    /// If the marks are signs, the groups that they flip.
-    pub signed_groups: Option<Arc<SignedGroups>>,
     /// The least and the greatest size of the first side.
     pub count_range: (usize, usize),
 }
@@ -33,7 +29,7 @@ impl Marks {
     ) -> Result<Self> {
         let widen = |(low, high): (usize, usize), count: usize| (low.min(count), high.max(count));
         let count_range = labels.counts(run)?.into_iter().fold((labels.rows(), 0), widen);
-        Ok(Self { labels, values, offset, enumerated, signed_groups: None, count_range })
+        Ok(Self { labels, values, offset, enumerated, count_range })
     }
 
     /// The same marks in the given resamples alone.

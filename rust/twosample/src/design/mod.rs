@@ -1,24 +1,25 @@
 //! What the design of a study allows under the null: which rows move together, among which others,
 //! and the resamplers that move them.
 
+mod guards;
 mod labels;
 mod layout;
 mod marks;
 mod permutation;
 mod relabel;
 mod rule;
-mod signs;
 mod study;
+pub(crate) mod tails;
 mod units;
 
+pub(crate) use guards::Guard;
 pub(crate) use labels::Labels;
-pub(crate) use layout::Layout;
+pub(crate) use layout::{Layout, Nested};
 pub(crate) use marks::Marks;
 pub(crate) use permutation::{Permutation, observed_labels};
 pub(crate) use relabel::{Relabelling, random_signs};
 pub use rule::Resamples;
 pub(crate) use rule::{Count, Rule, check_alpha};
-pub(crate) use signs::SignedGroups;
 pub(crate) use study::Design;
 pub(crate) use units::Units;
 

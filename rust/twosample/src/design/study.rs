@@ -1,9 +1,8 @@
 //! The design of two samples: independent rows, or groups, strata and pairs.
 
-use super::signs::GroupSigns;
-use super::{Layout, Permutation, Resampler, Rule, Units, observed_labels};
+use super::{Guard, Layout, Units, guards, observed_labels};
 use crate::data::PooledRows;
-use crate::exec::Run;
+use crate::exec::{Run, memory};
 use crate::{Result, Sample};
 
 pub(crate) struct Design {
@@ -24,6 +23,12 @@ impl Design {
         Ok(Self { rows, layout: Layout::new(sides, names, paired, run)? })
     }
 
+    /// The design of the rows that a layout lists, which need not be all of them.
+    pub fn of_layout(layout: Layout) -> Self {
+        let rows_of = |side: usize| layout.stratum_sizes().flat_map(|sizes| sizes[side]).sum();
+        Self { rows: [0, 1].map(rows_of), layout: Some(layout) }
+    }
+
     pub fn layout(&self) -> Option<&Layout> {
         self.layout.as_ref()
     }
@@ -41,6 +46,13 @@ impl Design {
         self.layout().map_or(std::slice::from_ref(&self.rows), |layout| &layout.strata)
     }
 
+    /// The rows that each stratum has on each side.
+    pub fn rows_by_stratum(&self, run: Run) -> Result<Vec<[usize; 2]>> {
+        let Some(layout) = self.layout() else { return Ok(vec![self.rows]) };
+        let rows = layout.stratum_sizes().map(|sides| sides.map(|sizes| sizes.iter().sum()));
+        memory::collect("the strata", rows, run)
+    }
+
     /// The units on each side.
     pub fn sizes(&self) -> [usize; 2] {
         self.layout().map_or(self.rows, Layout::sizes)
@@ -50,10 +62,9 @@ impl Design {
         self.layout().is_some_and(Layout::is_grouped)
     }
 
-    /// Whether some stratum has a larger share of one side than another stratum has.
-    pub fn shares_differ(&self) -> bool {
-        let same_share = |[a, b]: [usize; 2], [c, d]: [usize; 2]| a * d == b * c;
-        self.strata().windows(2).any(|pair| !same_share(pair[0], pair[1]))
+    /// Whether permuting the units has an exact level, whatever sets the sizes of groups.
+    pub fn is_exact(&self) -> bool {
+        !self.layout().is_some_and(Layout::has_uneven_groups)
     }
 
     /// Whether each arranged row is on the first side.
@@ -67,18 +78,8 @@ impl Design {
         self.layout().map_or(Ok(Units::default()), |layout| layout.weighted_units(|_| 1.0, run))
     }
 
-    /// The nulls that a test of this many members must reject. The first is the permutation.
-    pub fn nulls(
-        &self,
-        members: usize,
-        rule: Rule,
-        run: Run,
-    ) -> Result<Vec<Box<dyn Resampler + '_>>> {
-        let mut nulls: Vec<Box<dyn Resampler>> =
-            vec![Box::new(Permutation::new(self.strata(), members, rule)?)];
-        if let Some(layout) = self.layout().filter(|layout| layout.has_uneven_groups()) {
-            nulls.push(Box::new(GroupSigns::new(layout, members, rule, run)?));
-        }
-        Ok(nulls)
+    /// The designs under which a test must reject too, if this one is not exact.
+    pub fn guards(&self, run: Run) -> Result<Vec<Guard>> {
+        self.layout().map_or(Ok(Vec::new()), |layout| guards::for_uneven_groups(layout, run))
     }
 }

@@ -8,11 +8,14 @@ pub(crate) struct Units {
     /// The unit of each row, in rising order. The kernel between two units is the weighted sum
     /// over their pairs of rows, and pairs within a unit are left out. A unit may have no rows.
     pub of_rows: Option<Vec<usize>>,
+    /// For each unit, the first side's share of its stratum, less that side's share of all the
+    /// units. `None` if all are 0.
+    pub centres: Option<Vec<f64>>,
 }
 
 impl Units {
     /// Each row by itself.
-    pub const PLAIN: &Self = &Self { weights: None, of_rows: None };
+    pub const PLAIN: &Self = &Self { weights: None, of_rows: None, centres: None };
 
     pub fn is_plain(&self) -> bool {
         self.weights.is_none() && self.of_rows.is_none()

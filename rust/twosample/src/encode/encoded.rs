@@ -45,6 +45,10 @@ impl Encoded {
         })
     }
 
+    pub fn column(&self, index: usize) -> &SortedColumn {
+        &self.columns[index]
+    }
+
     /// `task` of each column's index and rows, in parallel.
     pub fn each_column<T: Send>(
         &self,

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use crate::Result;
 use crate::exec::{Run, memory};
@@ -55,7 +55,7 @@ pub(crate) fn commonest(sizes: &[usize], most: usize) -> Vec<usize> {
 }
 
 impl Partition {
-    /// For each of `count` units, features whose squared norm, once summed, is the statistic.
+    /// For each of `count` units, features whose squared norm, once centred and summed, is the statistic.
     pub fn features_by_unit(&self, units: &[usize], count: usize, run: Run) -> Result<Array2<f64>> {
         let kept = if self.ordered > 0 {
             (0..self.sizes.len()).collect()
@@ -75,7 +75,6 @@ impl Partition {
             }
         }
         shares /= &sizes;
-        shares -= &(shares.sum_axis(Axis(0)) / count as f64);
         Term::features(shares, kept.iter().map(|&cell| terms[cell]), run)
     }
 

@@ -17,14 +17,21 @@ pub enum Scaling {
     Standardised,
     /// Each value is replaced by its pooled rank, as a share of the rows.
     Ranks,
+    /// For samples with strata or pairs, each number loses its mean in its stratum or pair, and is
+    /// then standardised. Otherwise it is the same as [`Standardised`](Self::Standardised).
+    Within,
 }
 
 impl Scaling {
     /// Every scaling.
-    pub const ALL: &[Self] = &[Self::Raw, Self::Standardised, Self::Ranks];
+    pub const ALL: &[Self] = &[Self::Raw, Self::Standardised, Self::Ranks, Self::Within];
 
     /// Those that need the columns encoded. The default family for samples looks at them all.
     pub(crate) const ENCODED: &[Self] = &[Self::Standardised, Self::Ranks];
+
+    pub(crate) fn without_strata(self) -> Self {
+        if self == Self::Within { Self::Standardised } else { self }
+    }
 
     /// The scaling's name, as Python spells it.
     pub fn name(self) -> &'static str {
@@ -32,6 +39,7 @@ impl Scaling {
             Self::Raw => "raw",
             Self::Standardised => "standardised",
             Self::Ranks => "ranks",
+            Self::Within => "within",
         }
     }
 }
@@ -65,24 +73,17 @@ pub(crate) struct Views {
     /// Fitted only if some scaling is not raw.
     encoded: Option<Encoded>,
     scaled: Vec<(Scaling, Arc<Points>)>,
+    /// The views of the rows less their strata's means, if there are strata.
+    within: Option<Box<Views>>,
 }
 
 impl Views {
     pub fn new(pooled: &PooledRows, scalings: &[Scaling], run: Run) -> Result<Self> {
-        Self::scaling_others(pooled.points.clone(), || Ok(pooled.clone()), scalings, run)
-    }
-
-    /// The same, where what is scaled is not the `raw` rows but something `made` of them.
-    pub fn scaling_others(
-        raw: Arc<Points>,
-        made: impl FnOnce() -> Result<PooledRows>,
-        scalings: &[Scaling],
-        run: Run,
-    ) -> Result<Self> {
-        let mut views = Self::raw(raw);
-        let wanted = Scaling::ENCODED.iter().copied().filter(|own| scalings.contains(own));
+        let mut views = Self::raw(pooled.points.clone());
+        let is_wanted = |own: &Scaling| scalings.iter().any(|asked| asked.without_strata() == *own);
+        let wanted = Scaling::ENCODED.iter().copied().filter(is_wanted);
         if wanted.clone().next().is_some() {
-            let encoded = views.encoded.insert(Encoded::fit(&made()?, run)?);
+            let encoded = views.encoded.insert(Encoded::fit(pooled, run)?);
             for scaling in wanted {
                 views.scaled.push((scaling, Arc::new(encoded.points(scaling, run)?)));
             }
@@ -91,7 +92,26 @@ impl Views {
     }
 
     pub fn raw(points: Arc<Points>) -> Self {
-        Self { raw: points, encoded: None, scaled: Vec::new() }
+        Self { raw: points, encoded: None, scaled: Vec::new(), within: None }
+    }
+
+    pub fn with_centred(self, centred: Self) -> Self {
+        Self { within: Some(Box::new(centred)), ..self }
+    }
+
+    /// The rows less their strata's means, if there are strata.
+    pub fn centred(&self) -> Option<&Self> {
+        self.within.as_deref()
+    }
+
+    /// These views, and then any centred ones.
+    pub fn each(&self) -> impl Iterator<Item = &Self> + Clone {
+        std::iter::once(self).chain(self.centred())
+    }
+
+    /// The views that a scaling looks at.
+    pub fn seen_by(&self, scaling: Scaling) -> &Self {
+        self.centred().filter(|_| scaling == Scaling::Within).unwrap_or(self)
     }
 
     /// The rows under a scaling that was asked for, with codes for categories.
@@ -99,14 +119,14 @@ impl Views {
         if scaling == Scaling::Raw {
             return &self.raw;
         }
-        let found = self.scaled.iter().find(|(own, _)| *own == scaling);
+        let found = self.seen_by(scaling).scaled.iter().find(|own| own.0 == scaling.without_strata());
         &found.expect("a member names the scalings that it looks at").1
     }
 
     pub fn points(&self, view: View, run: Run) -> Result<Arc<Points>> {
         match view.scaling {
             Scaling::Raw => Ok(self.raw.clone()),
-            scaling => view.of(self.scaled(scaling), &self.encoded().coordinates, run),
+            scaling => view.of(self.scaled(scaling), &self.seen_by(scaling).encoded().coordinates, run),
         }
     }
 

@@ -10,47 +10,52 @@ use crate::design::{Labels, Marks};
 use crate::encode::{Partition, Term};
 use crate::exec::{Run, memory};
 
-/// The largest standardised statistic over the columns, in each resample.
+/// Standardised statistics this close are tied.
+const TOLERANCE: f64 = 1e-9;
+
+/// The largest standardised statistic over the columns, in each resample, and each column's p-value.
 ///
-/// `statistics(column)` gives a column's own in every resample. Each is standardised by its moments
-/// over all the resamples, which treats the observed one like any other.
-fn worst_column(
-    columns: usize,
+/// A column may have several views, of which the largest stands. `statistics(view)` gives one view's
+/// in every resample. Each is standardised by its moments over all the resamples, which treats the
+/// observed one like any other.
+fn worst_column<V: Sync>(
+    columns: &[Vec<V>],
     resamples: usize,
     cycles: f64,
     run: Run,
-    statistics: impl Fn(usize) -> Result<Vec<f64>> + Sync,
+    statistics: impl Fn(&V) -> Result<Vec<f64>> + Sync,
 ) -> Result<Scores> {
-    let per_task = (columns / 8).clamp(1, 16);
-    let empty = || Ok(Scores::exact(memory::filled(STATISTICS, f64::MIN, resamples, run)?, 1e-9));
-    let merge = |worst: &mut Scores, other: &[f64], observed: &[f64]| {
-        worst
-            .values
-            .iter_mut()
-            .zip(other)
-            .for_each(|(worst, &other)| *worst = if other > *worst { other } else { *worst });
-        worst.by_column.extend(observed);
-    };
-    let mut worst = empty()?;
-    run.fold(
-        columns.div_ceil(per_task),
-        cycles,
-        || (),
-        |(), task| {
-            let mut worst = empty()?;
-            for column in (task * per_task..columns).take(per_task) {
-                let mut scores = statistics(column)?;
+    let per_task = (columns.len() / 8).clamp(1, 16);
+    let lowest = || memory::filled(STATISTICS, f64::MIN, resamples, run);
+    let of_task = |(): &mut (), task: usize| {
+        let mut worst = Scores::exact(lowest()?, TOLERANCE);
+        for views in columns[task * per_task..].iter().take(per_task) {
+            let mut own = lowest()?;
+            for view in views {
+                let mut scores = statistics(view)?;
                 dispatch!(run.level(), simd => standardise(simd, &mut scores));
-                merge(&mut worst, &scores, &scores[..1]);
+                raise(&mut own, &scores);
             }
-            Ok(worst)
-        },
-        |_, some| {
-            merge(&mut worst, &some.values, &some.by_column);
-            Ok(())
-        },
-    )?;
+            let reaching = own.iter().filter(|&&score| score >= own[0] - TOLERANCE).count();
+            worst.by_column.push(reaching as f64 / resamples as f64);
+            raise(&mut worst.values, &own);
+        }
+        Ok(worst)
+    };
+    let mut worst = Scores::exact(lowest()?, TOLERANCE);
+    run.fold(columns.len().div_ceil(per_task), cycles, || (), of_task, |_, some| {
+        raise(&mut worst.values, &some.values);
+        worst.by_column.extend(some.by_column);
+        Ok(())
+    })?;
     Ok(worst)
+}
+
+/// Raises each of the `highest` to its score, if that is higher.
+pub(crate) fn raise(highest: &mut [f64], scores: &[f64]) {
+    for (highest, &score) in highest.iter_mut().zip(scores) {
+        *highest = if score > *highest { score } else { *highest };
+    }
 }
 
 /// The third moment sets the scale, so that a column of rare values, whose statistic is seldom
@@ -72,15 +77,15 @@ fn standardise<S: Simd>(_: S, values: &mut [f64]) {
 }
 
 /// [`worst_column`] for units, each of which has a row of features for each column.
-pub(crate) fn from_features(columns: &[Dense], marks: &Marks, run: Run) -> Result<Scores> {
+pub(crate) fn from_features(columns: &[Vec<Dense>], marks: &Marks, run: Run) -> Result<Scores> {
     let resamples = marks.labels.resamples();
     worst_column(
-        columns.len(),
+        columns,
         resamples,
         (columns.len() * (marks.labels.rows() + 50) * resamples) as f64,
         run,
-        |column| {
-            let scores = columns[column].forms(&Units::default(), marks, run.part(0.0))?;
+        |features| {
+            let scores = features.forms(Units::PLAIN, marks, run.part(0.0))?;
             // In units of the rounding error, so that a column of mere rounding counts as constant.
             let unit = scores.tolerance.max(f64::MIN_POSITIVE);
             let mut values = scores.values;
@@ -91,11 +96,11 @@ pub(crate) fn from_features(columns: &[Dense], marks: &Marks, run: Run) -> Resul
 }
 
 /// [`worst_column`] for labels on single rows.
-pub(crate) fn from_cells(columns: &[Partition], marks: &Marks, run: Run) -> Result<Scores> {
-    dispatch!(run.level(), simd => by_counting(simd, columns, marks, run))
+pub(crate) fn from_cells(columns: &[Vec<Partition>], units: &Units, marks: &Marks, run: Run) -> Result<Scores> {
+    dispatch!(run.level(), simd => by_counting(simd, columns, units, marks, run))
 }
 
-fn by_counting<S: Simd>(simd: S, columns: &[Partition], marks: &Marks, run: Run) -> Result<Scores> {
+fn by_counting<S: Simd>(simd: S, columns: &[Vec<Partition>], units: &Units, marks: &Marks, run: Run) -> Result<Scores> {
     let labels = &marks.labels;
     let (rows, resamples) = (labels.rows(), labels.resamples());
     let batches = resamples.div_ceil(bits::batch::<S>());
@@ -105,8 +110,12 @@ fn by_counting<S: Simd>(simd: S, columns: &[Partition], marks: &Marks, run: Run)
     })?;
     let share = marks.count_range.0 as f64 / rows as f64;
     let cycles = (columns.len() * (rows * batches * 2 + resamples * 24)) as f64;
-    worst_column(columns.len(), resamples, cycles, run, |column| {
-        let (partition, mut members) = (&columns[column], Vec::new());
+    let expected = |cell: &[u32]| {
+        let of_strata = |centres: &Vec<f64>| cell.iter().map(|&row| centres[row as usize]).sum();
+        share * cell.len() as f64 + units.centres.as_ref().map_or(0.0, of_strata)
+    };
+    worst_column(columns, resamples, cycles, run, |partition| {
+        let mut members = Vec::new();
         // Twice the padded rows, as their list grows by doubling, and as much again for the cells.
         let padded = rows + STEP * partition.sizes.len();
         memory::reserve::<u32>("the cells of a column", 4 * padded, run)?;
@@ -116,7 +125,7 @@ fn by_counting<S: Simd>(simd: S, columns: &[Partition], marks: &Marks, run: Run)
             members.extend(cell);
             // The row after the last has no labels.
             members.resize(members.len().next_multiple_of(STEP), rows as u32);
-            cells.push((start..members.len(), share * cell.len() as f64));
+            cells.push((start..members.len(), expected(cell)));
         }
         let packs = bits::packs(partition.cells().map(|cell| cell.len() as u64));
         let column = Counting { members, cells, packs, terms: partition.terms() };

@@ -3,6 +3,7 @@
 
 mod binned;
 mod bits;
+mod centring;
 pub(crate) mod columns;
 mod distances;
 mod features;
@@ -20,6 +21,7 @@ mod tile;
 mod units;
 
 pub(crate) use binned::{Binned, GRID_SIZE};
+pub(crate) use centring::Centring;
 pub(crate) use distances::Distances;
 pub(crate) use features::{Cells, Dense};
 pub(crate) use median::positive_median;
@@ -64,15 +66,13 @@ pub(crate) struct Scores {
     pub tolerance: f64,
     /// A bound on how far a value lies from its float64 one. The first value is always float64.
     pub error: f64,
-    /// For a maximum over columns, each column's observed value.
+    /// For a maximum over columns, each column's own p-value.
     pub by_column: Vec<f64>,
-    /// For a kernel between groups, each group's sum over the others.
-    pub margins: Vec<f64>,
 }
 
 impl Scores {
     pub fn exact(values: Vec<f64>, tolerance: f64) -> Self {
-        Self { values, tolerance, error: 0.0, by_column: Vec::new(), margins: Vec::new() }
+        Self { values, tolerance, error: 0.0, by_column: Vec::new() }
     }
 }
 

@@ -110,8 +110,6 @@ pub(super) fn forms(
     // With units, the work is in the loop over their rows. That loop gets the threads while there
     // are few blocks here, and it reports the progress.
     let (count, grouped) = (tasks * resamples.div_ceil(BATCH), units.of_rows.is_some());
-    let empty = |_| memory::zeros::<f64>("the sums of groups", if grouped { rows } else { 0 }, run);
-    let mut margins = kernels.iter().map(empty).collect::<Result<Vec<_>>>()?;
     let inner = run.part(1.0 / (blocks * resamples.div_ceil(BATCH)) as f64);
     let outer = run.part(if grouped { 0.0 } else { 1.0 });
     outer.fold(
@@ -120,25 +118,18 @@ pub(super) fn forms(
         || (Tiles::new(), Vec::new()),
         |(tiles, partial), task| {
             memory::reserve::<f64>(STATISTICS, kernels.len() * batch(task).len(), run)?;
-            let mut margins = Vec::new();
             let mut sums = vec![(vec![0.0; batch(task).len()], Summary::default()); kernels.len()];
             for index in (task % tasks * per_task..blocks).take(per_task) {
                 units.visit(tiles, kernels, &Block::nth(index, rows), inner, |kernel, tile| {
-                    if grouped && task < tasks {
-                        margins.push((kernel, tile.margins()));
-                    }
                     let (sums, summary) = &mut sums[kernel];
                     summary.merge(dispatch!(run.level(), simd => {
                         add_tile(simd, tile, marks, batch(task), precision, partial, sums)
                     }));
                 })?;
             }
-            Ok((sums, margins))
+            Ok(sums)
         },
-        |task, (sums, found)| {
-            for (kernel, found) in found {
-                found.into_iter().for_each(|(unit, sum)| margins[kernel][unit] += sum);
-            }
+        |task, sums| {
             for ((totals, whole), (sums, summary)) in totals.iter_mut().zip(sums) {
                 totals[batch(task)].iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
                 if task < tasks {
@@ -149,7 +140,7 @@ pub(super) fn forms(
         },
     )?;
 
-    let finish = |((mut values, summary), margins): ((Vec<f64>, Summary), _)| {
+    let finish = |(mut values, summary): (Vec<f64>, Summary)| {
         values[0] = summary.first_form;
         values.iter_mut().for_each(|value| *value = 2.0 * (*value + marks.offset * summary.sum));
         let error = match precision {
@@ -160,11 +151,10 @@ pub(super) fn forms(
             values,
             tolerance: marks.tolerance(2.0 * summary.magnitude, summary.largest),
             error,
-            margins,
             by_column: Vec::new(),
         }
     };
-    Ok(totals.into_iter().zip(margins).map(finish).collect())
+    Ok(totals.into_iter().map(finish).collect())
 }
 
 /// Adds `Σ K_ij e_i e_j` over the tile to the total of each resample in the range.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayView2, Axis, ShapeBuilder};
+use ndarray::{ArrayView2, ShapeBuilder};
 
 use crate::Result;
 use crate::data::{LANES, Lanes, TILE};
@@ -112,13 +112,6 @@ impl Tile {
             let line: &mut [f64] = bytemuck::cast_slice_mut(line);
             self.block.wanted(row).for_each(|column| line[column] = entry(row, column));
         }
-    }
-
-    /// Each row and each column of the block, with the sum of its wanted entries.
-    pub fn margins(&mut self) -> Vec<(usize, f64)> {
-        let (block, matrix) = (self.block.clone(), self.matrix());
-        let rows = block.rows.zip(matrix.sum_axis(Axis(1)));
-        rows.chain(block.columns.zip(matrix.sum_axis(Axis(0)))).collect()
     }
 
     /// The block's entries, with 0 for those that are not wanted.

@@ -84,8 +84,8 @@ pub enum DataError {
         cells: usize,
     },
 
-    /// A test that needs independent rows was given groups or strata.
-    #[error("{data} has groups or strata, but {test} needs independent rows")]
+    /// A test that needs independent rows was given groups, strata or a series.
+    #[error("{data} is serial or has groups or strata, but {test} needs independent rows")]
     DependentRows {
         /// The argument at fault.
         data: String,
@@ -192,6 +192,27 @@ pub enum DataError {
         data: String,
         /// The group's first row, counted from 0.
         row: usize,
+    },
+
+    /// One side is a series without groups, and the other has groups.
+    #[error("one side is serial and the other has groups; give both groups, or neither")]
+    SeriesAgainstGroups,
+
+    /// The strata of a series take turns in time, so blocks of different strata would be dependent.
+    #[error(
+        "{data} is serial, but its strata take turns; if they are separate series, sort the rows \
+         by stratum and then by time, and otherwise compare one stratum at a time"
+    )]
+    InterleavedStrata {
+        /// The argument at fault.
+        data: String,
+    },
+
+    /// A regression was given rows in time order.
+    #[error("{data} is serial, which only samples can be; give stretches of time as its groups")]
+    SerialRegression {
+        /// The argument at fault.
+        data: String,
     },
 
     /// A side has fewer than two groups.

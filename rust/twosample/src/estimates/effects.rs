@@ -3,19 +3,27 @@
 //!
 //! Both come from surpluses: a value's share of one side, less its share of the other.
 
+use std::iter::repeat_n;
+
 use crate::Result;
 use crate::data::Schema;
 use crate::encode::Encoded;
-use crate::exec::Run;
+use crate::exec::{Run, memory};
 use crate::result::ColumnEffects;
 use crate::sketch::{BlockSums, ColumnCells, Recorded};
 
-/// From all the rows, of which those marked `first` are one side.
-pub(crate) fn of_rows(encoded: &Encoded, first: &[bool], run: Run) -> Result<ColumnEffects> {
-    let count = first.iter().filter(|&&first| first).count();
-    let shares = [-1.0 / (first.len() - count) as f64, 1.0 / count as f64];
-    let surplus =
-        |rows: &[u32]| rows.iter().map(|&row| shares[usize::from(first[row as usize])]).sum();
+/// From all the rows, which stand in order of stratum and then of side.
+///
+/// The surpluses are those within each stratum, averaged with Mantel and Haenszel's weights.
+pub(crate) fn of_rows(encoded: &Encoded, strata: &[[usize; 2]], run: Run) -> Result<ColumnEffects> {
+    let weight = |&[n1, n2]: &[usize; 2]| n1 as f64 * n2 as f64 / (n1 + n2) as f64;
+    let total: f64 = strata.iter().map(weight).sum();
+    let shares = strata.iter().flat_map(|stratum @ &[n1, n2]| {
+        let own = weight(stratum) / total;
+        repeat_n(own / n1 as f64, n1).chain(repeat_n(-own / n2 as f64, n2))
+    });
+    let shares = memory::collect("the effects of columns", shares, run)?;
+    let surplus = |rows: &[u32]| rows.iter().map(|&row| shares[row as usize]).sum();
     let effects = encoded.each_column(run, |_, column| {
         Ok(if column.categorical {
             total_variation(column.partition(run)?.cells().map(surplus))

@@ -5,8 +5,10 @@
 pub(crate) enum Branch {
     /// The rows on which a grid of bandwidths is measured.
     GridSample,
-    /// The signs of groups of unequal size.
-    GroupSigns,
+    /// The rows that larger groups give up.
+    Thinning,
+    /// The order given to a side that is compared with a series.
+    Unordered,
     /// The rows of a sketch's pilot.
     Pilot,
     /// What is fitted to that pilot.
@@ -30,8 +32,8 @@ impl Branch {
     pub(super) fn number(self) -> usize {
         match self {
             Self::Pilot | Self::ResidualSigns | Self::SplitTest => 0,
-            Self::Landmarks | Self::LabelShuffles | Self::GroupSigns => 1,
-            Self::Blocks | Self::UnitPermutations => 2,
+            Self::Landmarks | Self::LabelShuffles | Self::Thinning => 1,
+            Self::Blocks | Self::UnitPermutations | Self::Unordered => 2,
             Self::GridSample => 65_535,
             Self::Question(index) => index,
         }

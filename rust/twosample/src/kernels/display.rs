@@ -44,6 +44,7 @@ impl Display for Kernel {
             Self::Scaled(kernel, scaling) => match scaling {
                 Scaling::Raw => kernel.fmt(f),
                 Scaling::Standardised => write!(f, "{kernel} on standardised columns"),
+                Scaling::Within => write!(f, "{kernel} within strata or pairs"),
                 Scaling::Ranks => write!(f, "{kernel} on ranks"),
             },
         }

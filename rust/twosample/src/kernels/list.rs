@@ -31,7 +31,7 @@ impl ListedKernel {
         else {
             return Ok(self.kernel.clone());
         };
-        let coordinates = &views.encoded().coordinates;
+        let coordinates = &views.seen_by(self.view.scaling).encoded().coordinates;
         check_bandwidths(each, coordinates.len())?;
         let owners = coordinates.owners(self.view, run)?;
         let spread =

@@ -27,6 +27,7 @@ impl OnSketch for Discriminant {
 
     fn plan(&self, pilot: &mut Pilot, run: Run) -> Result<Scorer> {
         let Self { grid: KernelGrid { kind, scaling }, rungs } = *self;
+        let scaling = scaling.without_strata();
         let ladder = pilot.ladder(kind, scaling, run)?;
         Ok(Box::new(move |sums, run| {
             let on_rung = |&rung: &usize| {

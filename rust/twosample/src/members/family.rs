@@ -11,8 +11,9 @@ use crate::sketch::{BlockSums, Pilot};
 use crate::{Bandwidth, Kernel, Result, Scaling};
 
 /// Sees changes of shape and of dependence, outliers included.
-const GAUSSIANS: KernelGrid = KernelGrid { kind: Kernel::Gaussian, scaling: Scaling::Standardised };
-/// Sees them under heavy tails too, where a few rows would set a standard deviation.
+const GAUSSIANS: KernelGrid = KernelGrid { kind: Kernel::Gaussian, scaling: Scaling::Within };
+/// Sees them under heavy tails too, where a few rows would set a standard deviation. It keeps
+/// the strata's means, since differences within pairs cannot show a change of spread.
 const LAPLACIANS: KernelGrid = KernelGrid { kind: Kernel::Laplace, scaling: Scaling::Ranks };
 
 /// The default family for samples, which depends on no column's unit.

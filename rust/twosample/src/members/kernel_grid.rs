@@ -22,7 +22,9 @@ impl OnRows for KernelGrid {
     }
 
     fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Box<dyn Statistic + 'a>> {
-        let grid = ListedKernel::new((self.kind)(Bandwidth::Grid), self.scaling, 1.0);
+        let has_strata = rows.views.centred().is_some();
+        let scaling = if has_strata { self.scaling } else { self.scaling.without_strata() };
+        let grid = ListedKernel::new((self.kind)(Bandwidth::Grid), scaling, 1.0);
         let kernels = KernelList::from_iter([grid]).fit(rows.views, rows.summing, run)?;
         Ok(Box::new(KernelSums::of_fitted(kernels, rows.units)))
     }
@@ -34,7 +36,8 @@ impl OnSketch for KernelGrid {
     }
 
     fn plan(&self, pilot: &mut Pilot, run: Run) -> Result<Scorer> {
-        let (ladder, scaling) = (pilot.ladder(self.kind, self.scaling, run)?, self.scaling);
+        let scaling = self.scaling.without_strata();
+        let ladder = pilot.ladder(self.kind, scaling, run)?;
         Ok(Box::new(move |sums, run| {
             let on_rung = |rung: usize| {
                 let member = Member::of_kernel(

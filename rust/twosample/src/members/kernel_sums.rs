@@ -4,10 +4,9 @@ use std::sync::OnceLock;
 
 use ndarray::Array2;
 
-use super::centring::{self, Observed};
 use super::{Member, Statistic};
 use crate::design::{Marks, Units};
-use crate::engine::{Evaluator, Precision, Scores, real_forms};
+use crate::engine::{Centring, Evaluator, Precision, Scores, real_forms};
 use crate::exec::Run;
 use crate::kernels::FittedKernel;
 use crate::{Result, engine};
@@ -25,8 +24,8 @@ pub(crate) struct KernelSums<'a> {
     members: Vec<Member>,
     evaluators: Vec<Evaluator<'a>>,
     units: &'a Units,
-    /// What the pass under permutation found, which a later one under signs is centred by.
-    observed: OnceLock<Vec<Observed>>,
+    /// Made when it is first needed.
+    centring: OnceLock<Option<Centring>>,
 }
 
 impl<'a> KernelSums<'a> {
@@ -35,7 +34,7 @@ impl<'a> KernelSums<'a> {
         units: &'a Units,
     ) -> Self {
         let (members, evaluators) = kernels.into_iter().unzip();
-        Self { members, evaluators, units, observed: OnceLock::new() }
+        Self { members, evaluators, units, centring: OnceLock::new() }
     }
 
     pub fn of_fitted(kernels: Vec<FittedKernel>, units: &'a Units) -> Self {
@@ -49,6 +48,26 @@ impl<'a> KernelSums<'a> {
         self.evaluators.iter().collect()
     }
 
+    /// These members' forms in the marks, centred within each stratum.
+    fn table(
+        &self,
+        members: &[usize],
+        marks: &Marks,
+        precision: Precision,
+        run: Run,
+    ) -> Result<Vec<Scores>> {
+        let chosen: Vec<_> = members.iter().map(|&member| &self.evaluators[member]).collect();
+        let mut table = engine::table(&chosen, self.units, marks, precision, run)?;
+        if self.centring.get().is_none() {
+            let centring = Centring::new(&self.all(), self.units, run)?;
+            self.centring.get_or_init(|| centring);
+        }
+        if let Some(Some(centring)) = self.centring.get() {
+            centring.apply(&mut table, members, self.units, marks, run)?;
+        }
+        Ok(table)
+    }
+
     fn binned_grids(&self) -> usize {
         self.evaluators.iter().filter(|own| matches!(own, Evaluator::Binned(_, 0))).count()
     }
@@ -60,15 +79,9 @@ impl Statistic for KernelSums<'_> {
     }
 
     fn score(&self, marks: &Marks, run: Run) -> Result<Vec<Scores>> {
-        if let Some(groups) = &marks.signed_groups {
-            let observed = self.observed.get().expect("permutation is a design's first null");
-            return centring::under_signs(&self.all(), observed, groups, marks, run);
-        }
         let small = marks.enumerated || marks.labels.rows() <= FEW_ROWS;
         let precision = if small { Precision::Double } else { Precision::Single };
-        let mut table = engine::table(&self.all(), self.units, marks, precision, run)?;
-        self.observed.get_or_init(|| table.iter_mut().map(Observed::take).collect());
-        Ok(table)
+        self.table(&Vec::from_iter(0..self.members.len()), marks, precision, run)
     }
 
     fn rescore(
@@ -78,8 +91,7 @@ impl Statistic for KernelSums<'_> {
         resamples: &[usize],
         run: Run,
     ) -> Result<Vec<Scores>> {
-        let chosen: Vec<_> = members.iter().map(|&member| &self.evaluators[member]).collect();
-        engine::table(&chosen, self.units, &marks.select(resamples, run)?, Precision::Double, run)
+        self.table(members, &marks.select(resamples, run)?, Precision::Double, run)
     }
 
     fn passes(&self) -> usize {

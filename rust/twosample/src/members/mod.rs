@@ -3,7 +3,6 @@
 //! To add a member to the default test of samples, write a file like `radius.rs`, declare it here
 //! and list it in `family.rs`. `tests/conformance.rs` then runs it under every design.
 
-mod centring;
 mod column_maximum;
 mod discriminant;
 pub(crate) mod family;

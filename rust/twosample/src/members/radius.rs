@@ -21,8 +21,8 @@ fn sorted_radii(views: &Views, run: Run) -> Result<SortedColumn> {
 
 impl OnRows for Radius {
     fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Box<dyn Statistic + 'a>> {
-        let cells = sorted_radii(rows.views, run)?.partition(run)?;
-        Ok(Box::new(ColumnMaximum::on_rows(member(), vec![cells], rows.units, run)?))
+        let cells = rows.views.each().map(|views| sorted_radii(views, run)?.partition(run));
+        Ok(Box::new(ColumnMaximum::on_rows(member(), vec![cells.collect::<Result<_>>()?], rows, run)?))
     }
 }
 

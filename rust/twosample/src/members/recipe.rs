@@ -10,9 +10,11 @@ use crate::sketch::{BlockSums, Pilot};
 
 /// The pooled rows of a test that keeps them all. They have no labels.
 pub(crate) struct Rows<'v, 'a> {
-    /// Standardised and as ranks.
+    /// Standardised and as ranks, and the same within any strata.
     pub views: &'v Views,
     pub units: &'a Units,
+    /// The units that each stratum has on each side, which is all that the null keeps fixed.
+    pub strata: &'v [[usize; 2]],
     pub summing: Summing,
 }
 

@@ -15,11 +15,12 @@ fn member() -> Member {
 
 impl OnRows for WorstColumn {
     fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Box<dyn Statistic + 'a>> {
-        let partitions =
-            rows.views.encoded().each_column(run, |_, column| column.partition(run))?;
-        Ok(Box::new(
-            ColumnMaximum::on_rows(member(), partitions, rows.units, run)?.naming_columns(),
-        ))
+        let partitions = rows.views.encoded().each_column(run, |index, column| {
+            let centred = rows.views.centred().filter(|_| !column.categorical);
+            let centred = centred.map(|views| views.encoded().column(index));
+            std::iter::once(column).chain(centred).map(|own| own.partition(run)).collect()
+        })?;
+        Ok(Box::new(ColumnMaximum::on_rows(member(), partitions, rows, run)?.naming_columns()))
     }
 }
 

@@ -181,7 +181,8 @@ pub fn compare_processes(
         let compares_shapes = hypothesis == Hypothesis::Proportionality;
         if compares_shapes && sizes[0].min(sizes[1]) >= 2 {
             // Given their number, a process's points are a sample of its shape.
-            return samples::test(pooled, &design, listed.as_ref(), subject, rule, run);
+            let test = samples::Test { pooled: &pooled, own: listed.as_ref(), rule };
+            return test.run(&design, &[], subject, run);
         }
 
         let list = listed.unwrap_or_else(|| family::for_processes().on_window(&a.window));
@@ -209,5 +210,5 @@ pub fn compare_processes(
 fn whole_trials(a: &[usize], b: &[usize], run: Run) -> Result<Units> {
     let counts = a.iter().chain(b).enumerate();
     let of_rows = counts.flat_map(|(trial, &count)| std::iter::repeat_n(trial, count));
-    Ok(Units { weights: None, of_rows: Some(memory::collect("the trials", of_rows, run)?) })
+    Ok(Units { of_rows: Some(memory::collect("the trials", of_rows, run)?), ..Units::default() })
 }

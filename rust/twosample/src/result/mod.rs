@@ -98,7 +98,7 @@ pub struct TestResult {
     pub n_resamples: usize,
     /// The seed that repeats the run.
     pub seed: u64,
-    /// The number of rows, groups, points or trials on each side.
+    /// The number of rows, groups, blocks, points or trials on each side.
     pub sizes: [usize; 2],
     /// For samples under the default kernels: each column, in order.
     pub columns: Option<Vec<ColumnResult>>,
@@ -112,5 +112,9 @@ pub struct TestResult {
     /// For such a part, the source that it tests; for the whole, the source that fits worst.
     pub source: Option<String>,
     pub(crate) model: Model,
-    pub(crate) grouped: bool,
+    /// What `sizes` count.
+    pub(crate) units: &'static str,
+    pub(crate) exact: bool,
+    /// Whether a test of independent rows rejected, though neighbouring rows are plainly alike.
+    pub(crate) looks_serial: bool,
 }

@@ -43,16 +43,6 @@ impl TestResult {
         if self.reject { rejected } else { not_rejected }
     }
 
-    /// What `sizes` counts.
-    fn units(&self) -> &'static str {
-        match self.model {
-            _ if self.grouped => "groups",
-            Model::Samples | Model::Curves | Model::CredalSets => "rows",
-            Model::Processes => "points",
-            Model::Trials => "trials",
-        }
-    }
-
     /// The columns that differ, the most significant first.
     fn write_columns(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let columns = self.columns.as_deref().unwrap_or_default();
@@ -135,8 +125,8 @@ impl TestResult {
             (true, _) if self.kernels.iter().all(has_own_bandwidth) => {
                 "The bandwidth is far too narrow or too wide, or the values are too alike,".into()
             }
-            (true, _) => format!("Too few {}, or too few distinct values,", self.units()),
-            (false, true) => format!("Too few {}", self.units()),
+            (true, _) => format!("Too few {}, or too few distinct values,", self.units),
+            (false, true) => format!("Too few {}", self.units),
             (false, false) => "Too few resamples".into(),
         }
     }
@@ -152,6 +142,13 @@ impl TestResult {
             writeln!(
                 f,
                 "  {obstacle} to tell: the test cannot reject, as p is at least {smallest}."
+            )?;
+        }
+        if self.looks_serial {
+            writeln!(
+                f,
+                "  Neighbouring rows are alike. If they are in time order or share a subject, \
+                 this may be a false alarm: see `serial` and `groups`."
             )?;
         }
         Ok(())
@@ -191,9 +188,9 @@ impl TestResult {
             "  data       {} and {} {}",
             Thousands(self.sizes[0]),
             Thousands(self.sizes[1]),
-            self.units()
+            self.units
         )?;
-        let level = if self.method.is_exact() { "" } else { " (approximate level)" };
+        let level = if self.exact { "" } else { " (approximate level)" };
         write!(f, "  method     {}{level}, ", self.method.name())?;
         match self.enumerated {
             true => write!(f, "all {} relabellings", Thousands(self.n_resamples)),

@@ -2,6 +2,7 @@
 
 use super::{ColumnResult, Mixtures};
 use crate::data::Schema;
+use crate::decision::holm;
 use crate::design::Design;
 use crate::exec::{Run, memory};
 use crate::{Hypothesis, Method, Result};
@@ -22,8 +23,10 @@ pub(crate) struct Subject {
     pub hypothesis: Hypothesis,
     pub method: Method,
     pub sizes: [usize; 2],
-    /// Whether `sizes` count groups.
-    pub grouped: bool,
+    /// What `sizes` count.
+    pub units: &'static str,
+    /// Whether the level is exact, under the model's assumptions.
+    pub exact: bool,
     /// Given if the result is to name columns.
     pub columns: Option<ColumnEffects>,
     /// The columns that have too few repeated values to play a part.
@@ -39,7 +42,13 @@ impl Subject {
             hypothesis,
             method,
             sizes: design.sizes(),
-            grouped: design.is_grouped(),
+            units: match model {
+                _ if design.is_grouped() => "groups",
+                Model::Samples | Model::Curves | Model::CredalSets => "rows",
+                Model::Processes => "points",
+                Model::Trials => "trials",
+            },
+            exact: method.is_exact() && design.is_exact(),
             columns: None,
             not_compared: Vec::new(),
             mixtures: None,
@@ -56,8 +65,9 @@ pub(crate) struct ColumnEffects {
 }
 
 impl ColumnEffects {
-    /// The columns with their adjusted p-values. Those of one vector become one.
+    /// The columns with their p-values, once adjusted. Those of one vector become one.
     pub fn with_pvalues(&self, pvalues: &[f64], run: Run) -> Result<Vec<ColumnResult>> {
+        let pvalues = holm(pvalues, run)?;
         // The list may grow to twice its length, and each entry has a name.
         memory::reserve::<[ColumnResult; 3]>("the results of columns", pvalues.len(), run)?;
         let mut columns = Vec::<ColumnResult>::new();

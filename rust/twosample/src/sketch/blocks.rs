@@ -39,6 +39,11 @@ impl BlockSums {
         self.gaps.slice(s![.., span])
     }
 
+    /// The blocks of the smaller side, which come first, and of the other.
+    pub fn blocks(&self) -> [usize; 2] {
+        [self.own_blocks, self.gaps.nrows() - self.own_blocks]
+    }
+
     /// The sums over all the rows.
     pub fn totals(&self, span: Range<usize>) -> ArrayView1<'_, f64> {
         self.totals.slice(s![span])

@@ -7,6 +7,7 @@
 
 mod bins;
 mod pairs;
+mod products;
 #[cfg(test)]
 mod tests;
 

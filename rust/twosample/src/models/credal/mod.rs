@@ -172,5 +172,6 @@ fn two_samples(
 ) -> Result<TestResult> {
     let subject = Subject { method: Method::PERMUTATION, ..question.subject(&[1.0; 2]) };
     let both = pooled.select(&question.rows(), run)?;
-    samples::test(both, &Design::independent(subject.sizes), own, subject, rule, run)
+    let design = Design::independent(subject.sizes);
+    samples::Test { pooled: &both, own, rule }.run(&design, &[], subject, run)
 }

@@ -88,6 +88,9 @@ pub fn compare_regressions(
         require_rows(name, y.len(), 2)?;
         check_finite_cells(&format!("y of {name}"), y.insert_axis(Axis(1)))?;
     }
+    for (name, serial) in NAMES.into_iter().zip([a.x.serial, b.x.serial]) {
+        ensure!(!serial, DataError::SerialRegression { data: name.into() });
+    }
     let (xa, xb) = (a.x.reborrow(), b.x.reborrow());
 
     options.run(|run| {
@@ -163,7 +166,7 @@ impl Curves<'_> {
         };
         let units = match self.design.layout() {
             Some(layout) => layout.weighted_units(|row| weights[row], run)?,
-            None => Units { weights: Some(weights.to_vec()), of_rows: None },
+            None => Units { weights: Some(weights.to_vec()), ..Units::default() },
         };
         let kernels = self.kernels(Summing::labels(&units, null.count()), run.part(SET_UP))?;
         drive(

@@ -1,20 +1,23 @@
 //! Two samples.
 
 mod chunks;
+mod persistence;
 mod plan;
+mod serial;
 
 pub use chunks::{Chunk, Chunks, compare_chunks};
 pub use plan::{Side, SketchPlan, is_sketched};
 
 use crate::data::{FIRST, PooledRows, SECOND, Takes, check_size, require_rows};
-use crate::design::{Design, Layout, Resampler, Rule};
-use crate::driver::{SET_UP, drive};
-use crate::encode::{Views, rounding, transforms};
+use crate::design::{Design, Guard, Layout, Permutation, Resampler, Rule};
+use crate::driver::{Outcome, SET_UP};
+use crate::encode::{Encoded, Views, rounding, transforms};
 use crate::estimates::effects;
 use crate::exec::Run;
 use crate::kernels::{KernelList, Summing, check_pairwise_rows};
 use crate::members::{Family, Rows, family};
-use crate::result::{Model, Subject};
+use crate::result::{ColumnEffects, Model, Subject};
+use crate::tuning::WORTH_GUARDING;
 use crate::{Hypothesis, Method, Options, Result, Sample, Scaling, TestResult};
 
 /// Tests whether the rows of `a` and the rows of `b` come from the same distribution.
@@ -55,16 +58,35 @@ fn compare<'a>(a: &Sample<'a>, b: &Sample<'a>, options: &Options) -> Result<Test
     require_rows(SECOND, sizes[1], 2)?;
     if is_sketched(sizes, columns, a.is_independent() && b.is_independent(), options) {
         plan::check(sizes, columns, options)?;
-        return compare_chunks(&mut chunks::InMemory::new([a, b])?, options);
+        let result = compare_chunks(&mut chunks::InMemory::new([a, b])?, options)?;
+        return with_hint(result, [a, b], options);
     }
     check_sample_sizes(sizes, columns, options)?;
-    options.run(|run| {
+    let result = options.run(|run| {
         let design = Design::of([a, b], [FIRST, SECOND], options.paired, run)?;
         let takes = own.as_ref().map_or(Takes::Anything, KernelList::takes);
         let pooled = PooledRows::new(&[(FIRST, a), (SECOND, b)], takes, run)?;
+        let test = Test { pooled: &pooled, own: own.as_ref(), rule: options.rule };
         let subject = Subject::new(Model::Samples, choice, &design);
-        test(pooled, &design, own.as_ref(), subject, options.rule, run)
-    })
+        if !serial::applies([a, b])? {
+            return test.run(&design, &design.guards(run)?, subject, run);
+        }
+        let (blocks, guards) = serial::in_blocks([a, b], &pooled, &design, run)?;
+        let columns = own.is_none().then(|| test.effects(&design, run)).transpose()?;
+        let subject = Subject { sizes: blocks.sizes(), units: "blocks", exact: false, columns, ..subject };
+        test.run(&blocks, &guards, subject, run)
+    })?;
+    with_hint(result, [a, b], options)
+}
+
+/// Notes on a rejection if the rows were taken to be independent, and plainly are not.
+fn with_hint(result: TestResult, sides: [&Sample; 2], options: &Options) -> Result<TestResult> {
+    let is_declared = |side: &&Sample| side.serial || side.groups.is_some() || side.strata.is_some();
+    if !result.reject || sides.iter().any(is_declared) {
+        return Ok(result);
+    }
+    let looks_serial = options.quietly(|run| serial::neighbours_are_alike(sides, run))?;
+    Ok(TestResult { looks_serial, ..result })
 }
 
 /// Checks that the permutation test would take samples of this shape, before you load them; or the
@@ -87,45 +109,84 @@ pub fn check_sample_sizes(sizes: [usize; 2], columns: usize, options: &Options) 
 
 /// The permutation test on pooled rows, the first side's first, under the caller's `own` kernels or
 /// else the default family.
-pub(super) fn test(
-    pooled: PooledRows,
-    design: &Design,
-    own: Option<&KernelList>,
-    mut subject: Subject,
-    rule: Rule,
-    run: Run,
-) -> Result<TestResult> {
-    let nulls = design.nulls(own.map_or_else(family::count_on_rows, KernelList::len), rule, run)?;
-    let nulls: Vec<&dyn Resampler> = nulls.iter().map(Box::as_ref).collect();
-    let scalings = own.map_or_else(|| Scaling::ENCODED.to_vec(), KernelList::scalings);
-    let views = views(design.arrange(pooled, run)?, design, &scalings, run)?;
-    let units = design.units(run)?;
-    let summing = Summing::labels(&units, nulls[0].count()).shift_free();
-    let members = match own {
-        Some(list) => Family::of_kernels(list.fit(&views, summing, run.part(SET_UP))?, &units),
-        None => family::on_rows(&Rows { views: &views, units: &units, summing }, run.part(SET_UP))?,
-    };
-    if own.is_none() && subject.model == Model::Samples {
-        subject.columns = Some(effects::of_rows(views.encoded(), &design.first_rows(run)?, run)?);
+pub(super) struct Test<'t> {
+    pub pooled: &'t PooledRows,
+    pub own: Option<&'t KernelList>,
+    pub rule: Rule,
+}
+
+impl Test<'_> {
+    pub fn run(
+        &self,
+        design: &Design,
+        guards: &[Guard],
+        mut subject: Subject,
+        run: Run,
+    ) -> Result<TestResult> {
+        let (each, alpha) = (run.part(1.0 / (1 + guards.len()) as f64), self.rule.alpha);
+        let describe = |views: &Views| {
+            if self.own.is_none() && subject.model == Model::Samples && subject.columns.is_none() {
+                let strata = design.rows_by_stratum(run)?;
+                subject.columns = Some(effects::of_rows(views.encoded(), &strata, run)?);
+            }
+            subject.not_compared = views.not_compared(run)?;
+            Ok(())
+        };
+        let mut outcome = self.under(design, describe, each)?;
+        for guard in guards {
+            if outcome.least_pvalue() <= WORTH_GUARDING.max(alpha) {
+                outcome = outcome.guarded(guard, self.under(&guard.design, |_| Ok(()), each)?, alpha);
+            }
+        }
+        outcome.into_result(subject, alpha, run)
     }
-    subject.not_compared = views.not_compared(run)?;
-    // The members keep what they need, and the sorted columns are large.
-    drop(views);
-    drive(&members, &nulls, subject, rule.alpha, run.part(1.0 - SET_UP))
+
+    /// The outcome under one design. `describe` sees the views before they are dropped.
+    fn under(
+        &self,
+        design: &Design,
+        describe: impl FnOnce(&Views) -> Result<()>,
+        run: Run,
+    ) -> Result<Outcome> {
+        let Self { own, rule, .. } = *self;
+        let strata = design.strata();
+        let null = Permutation::new(strata, own.map_or_else(family::count_on_rows, KernelList::len), rule)?;
+        let views = self.views(design, run)?;
+        let units = design.units(run)?;
+        let summing = Summing::labels(&units, null.count()).shift_free();
+        let members = match own {
+            Some(list) => Family::of_kernels(list.fit(&views, summing, run.part(SET_UP))?, &units),
+            None => family::on_rows(&Rows { views: &views, units: &units, strata, summing }, run.part(SET_UP))?,
+        };
+        describe(&views)?;
+        // The members keep what they need, and the sorted columns are large.
+        drop(views);
+        Outcome::of(&members, &[&null], rule.alpha, run.part(1.0 - SET_UP))
+    }
+
+    /// The arranged rows, under each scaling that a member looks at.
+    fn views(&self, design: &Design, run: Run) -> Result<Views> {
+        let pooled = design.arrange(self.pooled.clone(), run)?;
+        let scalings = self.own.map_or_else(|| Scaling::ALL.to_vec(), KernelList::scalings);
+        let views = Views::new(&pooled, &scalings, run)?;
+        match design.layout() {
+            Some(layout) if layout.strata.len() > 1 && scalings.contains(&Scaling::Within) => {
+                let centred = centred_within_strata(&pooled, layout, run)?;
+                Ok(views.with_centred(Views::new(&centred, &[Scaling::Standardised], run)?))
+            }
+            _ => Ok(views),
+        }
+    }
+
+    /// Each column's effect in all the rows of a design.
+    fn effects(&self, design: &Design, run: Run) -> Result<ColumnEffects> {
+        let encoded = Encoded::fit(&design.arrange(self.pooled.clone(), run)?, run)?;
+        effects::of_rows(&encoded, &design.rows_by_stratum(run)?, run)
+    }
 }
 
-/// The arranged rows under these scalings.
-fn views(pooled: PooledRows, design: &Design, scalings: &[Scaling], run: Run) -> Result<Views> {
-    let raw = pooled.points.clone();
-    let to_scale = || match design.layout() {
-        Some(layout) if design.shares_differ() => centred_within_strata(&pooled, layout, run),
-        _ => Ok(pooled),
-    };
-    Views::scaling_others(raw, to_scale, scalings, run)
-}
-
-/// Where the sides have other shares of the strata, the strata's own differences would mask those
-/// within them. So each column of numbers loses its mean in each stratum, which needs no label.
+/// The strata's own differences would mask those within them. So each column of numbers loses its
+/// mean in each stratum, which needs no label.
 fn centred_within_strata(pooled: &PooledRows, layout: &Layout, run: Run) -> Result<PooledRows> {
     let (pooled, strata) = (rounding::without_rounding(pooled, run)?, layout.stratum_rows());
     let centred = transforms::transformed(&pooled.points, run, |column, values| {
