@@ -64,6 +64,15 @@ pub(crate) fn map_entries(
     Ok(Array2::from_shape_vec(shape, mapped).expect("the length is the same"))
 }
 
+/// The sum of `term` of each value, in several running totals so that it can use vectors.
+#[inline(always)]
+pub(crate) fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    let (chunks, rest) = values.as_chunks::<8>();
+    let add = |sums: [f64; 8], chunk: &[f64; 8]| std::array::from_fn(|k| sums[k] + term(chunk[k]));
+    let sums = chunks.iter().fold([0.0; 8], add);
+    sums.into_iter().chain(rest.iter().map(|&value| term(value))).sum()
+}
+
 /// `function` of each row.
 pub(crate) fn map_rows(
     matrix: ArrayView2<f64>,

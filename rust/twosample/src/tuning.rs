@@ -52,6 +52,153 @@ pub(crate) mod cells {
     pub const RARE_ROWS_PER_CELL: usize = 16;
 }
 
+/// The default family's harmonic mean, and its stages. Judged by the sections `two_samples` and
+/// `tables`. None of these bears on the level.
+pub(crate) mod harmonic {
+    /// So many of a member's highest scores are rated by a tail that is fitted down to the second
+    /// rank. More follow the tail's shape less well, and fewer make it noisier.
+    pub const EXTRAPOLATED: usize = 12;
+    pub const FITTED: usize = 96;
+
+    /// The most by which that tail may make a score rarer than its rank does. It keeps a member
+    /// with a long tail from using up the level.
+    pub const MOST_GAIN: f64 = 8.0;
+    pub const MOST_GAIN_OF_FIRST: f64 = 1e4;
+
+    /// The share of the level that goes to the p-values with no floor, where the test may stop on them.
+    pub const BOUNDS_SHARE: f64 = 0.01;
+
+    /// The resamples of the first stage, the observed one included, and the growth to each next.
+    pub const FIRST_STAGE: usize = 512;
+    pub const STAGE_GROWTH: usize = 8;
+
+    /// A test stops with no finding if this many resamples reach the observed one, and its p-value
+    /// is this many times `alpha`. A later stage would then hardly ever reject.
+    pub const PLAINLY_REACHED: f64 = 100.0;
+    pub const PLAINLY_ABOVE: f64 = 4.0;
+}
+
+/// The normal scores and flags of the columns, and the model of how they go together. Judged by the
+/// sections `tables` and `literature`.
+pub(crate) mod scores {
+    /// A category has a flag if so many rows have it and so many lack it, and it is among so many
+    /// of the commonest. Each flag costs as much time as a column.
+    pub const LEAST_FLAGGED: usize = 10;
+    pub const MOST_FLAGS: usize = 96;
+
+    /// Each column is regressed on the others up to so many columns, and with so many rows for each.
+    pub const MOST_REGRESSORS: usize = 256;
+    pub const ROWS_PER_REGRESSOR: usize = 4;
+
+    /// A smaller ridge sees finer breaks of a close relation, and more of its rounding.
+    pub const RIDGE: f64 = 0.003;
+
+    /// With more columns, only so many common factors are taken out.
+    pub const FACTORS: usize = 8;
+}
+
+/// The scans of sets. Judged by the section `tables`.
+pub(crate) mod sets {
+    use std::ops::RangeInclusive;
+
+    /// A set is scanned if it can be this rare. A sketch has no resamples to tell it which sets are
+    /// too small to matter, and pays in full for each.
+    pub const RAREST_CHANCE: f64 = 5e-3;
+    pub const RAREST_CHANCE_IN_SKETCH: f64 = 5e-4;
+
+    /// A column has a grid if this share of its numbers lie on it.
+    pub const ON_GRID: f64 = 0.9;
+
+    /// In a sketch, the cells that values are hashed to: in all, and for one column. With fewer, a
+    /// fill value shares its cell with more rows. Each takes 16 bytes.
+    pub const HASHED_CELLS: usize = 1 << 19;
+    pub const HASHED_CELLS_PER_COLUMN: RangeInclusive<usize> = 2048..=1 << 16;
+}
+
+/// The tails that are scanned. Judged by the section `tables`.
+pub(crate) mod tails {
+    /// A tail holds at most the first share of the rows, and the second sets the width of its cells.
+    pub const ANCHOR_SHARE: f64 = 0.125;
+    pub const SCALE_SHARE: f64 = 0.03;
+
+    /// Each tail is this much longer than the last. A smaller step fits a fault better, and costs time.
+    pub const GROWTH: f64 = 1.25;
+
+    /// What an empty octave beyond a cut adds to its weight, which is otherwise about 0.3.
+    pub const GAP_WEIGHT: f64 = 3.0;
+}
+
+/// The segments that are scanned. Judged by the section `tables`.
+pub(crate) mod segments {
+    /// The quantiles at which numbers are cut. The segments grow with the square of their number.
+    pub const CUTS: [f64; 3] = [0.25, 0.5, 0.75];
+
+    /// A condition holds for at least this share of the rows, and a column has at most so many
+    /// categories that are conditions.
+    pub const LEAST_SHARE: f64 = 0.05;
+    pub const CATEGORIES: usize = 12;
+
+    /// A segment with more of the rows than this shows in its columns by themselves.
+    pub const LARGEST_SHARE: f64 = 0.35;
+
+    /// With more columns, the pairs are too many for any one of them to stand out.
+    pub const MOST_COLUMNS: usize = 48;
+}
+
+/// The balls of nearest rows. Judged by the sections `tables` and `literature`.
+pub(crate) mod balls {
+    /// The rows in a ball. Larger clusters show in the kernels.
+    pub const SIZES: [usize; 4] = [8, 16, 32, 64];
+
+    /// At most so many rows are centres, which keeps the time linear.
+    pub const CENTRES: usize = 2048;
+
+    /// Up to this many columns, no row is a hub.
+    pub const FEW_COLUMNS: usize = 16;
+
+    /// A row's handicap is this share of its mean squared distance to so many neighbours, among so
+    /// many rows.
+    pub const HUB_SHARE: f64 = 0.75;
+    pub const HUB_NEIGHBOURS: usize = 4;
+    pub const HUB_ROWS: usize = 512;
+}
+
+/// The pairs of columns whose dependence is compared. Judged by the section `literature`.
+pub(crate) mod dependence {
+    /// The pairs that are kept, or one for each column if that is more. Each costs two features.
+    pub const PAIRS: usize = 256;
+
+    /// The rows on which the pooled correlations are measured, and the most columns for which they are.
+    pub const CORRELATED_ROWS: usize = 384;
+    pub const MOST_COLUMNS: usize = 2048;
+}
+
+/// The clusters whose shapes are compared. Judged by the section `literature`.
+pub(crate) mod clusters {
+    /// In more columns, or with more or smaller clusters, the moments are too many to pay.
+    pub const MOST_COLUMNS: usize = 6;
+    pub const MOST_CLUSTERS: usize = 16;
+    pub const ROWS_PER_CLUSTER: usize = 16;
+
+    /// The nats for each row that clusters must save. Cutting up one round or flat cloud saves none.
+    pub const LEAST_GAIN: f64 = 0.3;
+
+    /// The rows that k-means is fitted to, the rows tried for each new centre, and the steps after it.
+    pub const FITTED_ROWS: usize = 384;
+    pub const TRIES: usize = 4;
+    pub const STEPS: usize = 3;
+}
+
+/// The bursts of a point process. Judged by the section `point_processes`.
+pub(crate) mod bursts {
+    /// The points in a burst, and how many of each size are tried.
+    pub const SIZES: [usize; 9] = [4, 6, 9, 13, 19, 28, 42, 64, 128];
+    pub const KEPT: usize = 16;
+
+    /// A burst is compared with this many times its points on either side.
+    pub const SURROUNDINGS: usize = 4;
+}
+
 /// The blocks of rows in time order, whose level is approximate. Judged by the section `series`.
 ///
 /// Longer blocks and gaps hold the level under a longer memory, and leave fewer blocks to permute.

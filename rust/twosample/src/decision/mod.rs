@@ -3,6 +3,7 @@
 mod aggregate;
 mod blocks;
 mod columns;
+pub(crate) mod harmonic;
 mod ranking;
 mod weights;
 

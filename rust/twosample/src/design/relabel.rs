@@ -24,7 +24,7 @@ impl Relabelling {
     }
 
     /// That a point is on each side.
-    fn chances(&self) -> [f64; 2] {
+    pub fn chances(&self) -> [f64; 2] {
         self.exposures.map(|exposure| exposure / (self.exposures[0] + self.exposures[1]))
     }
 }
@@ -57,7 +57,7 @@ impl Resampler for Relabelling {
 
 /// Marks of ±1 that a fair coin gives, after a first resample in which all are -1.
 pub(crate) fn random_signs(rows: usize, resamples: usize, run: Run) -> Result<Marks> {
-    let labels = tossed([0, rows], 0.5, Count { rows, resamples, enumerated: false }, run)?;
+    let labels = tossed([0, rows], 0.5, Count { rows, resamples, enumerated: false, relabellings: f64::INFINITY }, run)?;
     Marks::new(labels, [-1.0, 1.0], 0.0, false, run)
 }
 

@@ -27,6 +27,9 @@ const USUAL_RESAMPLES: usize = 3999;
 /// As many resamples as members can tie for first place. Automatic resamples are this many times
 /// the number that would just let such a tie reach the level.
 const TIE_MARGIN: f64 = 5.0;
+/// Where ties are broken, so many resamples are beyond the critical value, up to so many in all.
+const RESAMPLES_BELOW_ALPHA: f64 = 20.0;
+const MOST_AUTOMATIC_RESAMPLES: usize = 199_999;
 
 /// When a test rejects, and how hard it looks.
 #[derive(Clone, Copy)]
@@ -58,6 +61,8 @@ pub(crate) struct Count {
     pub resamples: usize,
     /// Whether they are every relabelling, once each.
     pub enumerated: bool,
+    /// How many of those there are.
+    pub relabellings: f64,
 }
 
 impl Rule {
@@ -84,7 +89,19 @@ impl Rule {
             ));
         }
         let enumerated = relabellings <= budget;
-        Ok(Count { rows, resamples: wanted as usize + usize::from(!enumerated), enumerated })
+        Ok(Count { rows, resamples: wanted as usize + usize::from(!enumerated), enumerated, relabellings })
+    }
+
+    /// The rule for a test that breaks the ties between its members, and has p-values with no floor.
+    /// It needs fewer resamples, and where those would still be too many it relies on such p-values.
+    pub fn breaking_ties(self, rows: usize) -> Self {
+        if self.resamples != Resamples::Automatic {
+            return self;
+        }
+        let most = MOST_AUTOMATIC_RESAMPLES.min(limits::LABELS / rows.max(1));
+        let is_in_reach = self.alpha * most as f64 >= 2.0;
+        let needed = if is_in_reach { (RESAMPLES_BELOW_ALPHA / self.alpha) as usize } else { 0 };
+        Self { resamples: Resamples::AtMost(needed.max(USUAL_RESAMPLES).min(most)), ..self }
     }
 
     /// The same for a `method` that can only draw its resamples.

@@ -21,6 +21,10 @@ impl Units {
         self.weights.is_none() && self.of_rows.is_none()
     }
 
+    pub fn unit(&self, row: usize) -> usize {
+        self.of_rows.as_ref().map_or(row, |units| units[row])
+    }
+
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }

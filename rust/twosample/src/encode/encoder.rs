@@ -24,6 +24,8 @@ pub(crate) struct EncodedRows {
     ranks: Arc<Points>,
     /// For each column, each row's cell.
     pub cells: Vec<Vec<u32>>,
+    /// Each column's values, with shared codes for text.
+    pub columns: Vec<Vec<f64>>,
 }
 
 impl EncodedRows {
@@ -46,6 +48,7 @@ impl Encoder {
         let mut standardised = memory::with_capacity(WHAT, count, run)?;
         let mut ranked = memory::with_capacity(WHAT, count, run)?;
         let mut cells = memory::with_capacity(WHAT, count, run)?;
+        let mut columns = memory::with_capacity(WHAT, count, run)?;
         for (index, (fit, cell_map)) in
             self.coordinates.columns.iter().zip(&self.cell_maps).enumerate()
         {
@@ -56,6 +59,7 @@ impl Encoder {
             standardised.push(fit.standardised(&values, run)?);
             ranked.push(fit.ranked(&values, || Ok(ranks), run)?);
             cells.push(own_cells);
+            columns.push(values);
         }
         let points = |columns, scaling| {
             self.coordinates.assemble(chosen.len(), columns, scaling, run).map(Arc::new)
@@ -64,6 +68,7 @@ impl Encoder {
             standardised: points(&standardised, Scaling::Standardised)?,
             ranks: points(&ranked, Scaling::Ranks)?,
             cells,
+            columns,
         })
     }
 

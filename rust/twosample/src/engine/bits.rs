@@ -6,8 +6,11 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 
+use crate::Result;
 use crate::design::Labels;
+use crate::exec::{Run, memory};
 
 /// Items that [`count`] takes in one step. Lists are padded to a multiple of it.
 pub(super) const STEP: usize = 16;
@@ -61,6 +64,49 @@ pub(super) fn row_labels<S: Simd>(
     }
     transpose::<S>(&mut matrix);
     matrix
+}
+
+/// The labels of every row in one batch, one vector to a row, and then of a row that has none.
+pub(super) fn by_row<S: Simd>(simd: S, labels: &Labels, batch: usize, run: Run) -> Result<Vec<S::u64s>> {
+    let mut rows = memory::with_capacity("the resamples", labels.rows().next_multiple_of(64) + 1, run)?;
+    extend_by_row(simd, labels, batch, &mut rows);
+    Ok(rows)
+}
+
+#[simd]
+fn extend_by_row<S: Simd>(simd: S, labels: &Labels, batch: usize, rows: &mut Vec<S::u64s>) {
+    for word in 0..labels.rows().div_ceil(64) {
+        rows.extend(row_labels(simd, labels, word, batch));
+    }
+    rows.push(S::u64s::splat(simd, 0));
+}
+
+/// Sets a counter to the sum of two others, which have as many planes or more.
+#[inline(always)]
+pub(super) fn sum<S: Simd>(simd: S, a: &[S::u64s], b: &[S::u64s], counter: &mut [S::u64s]) {
+    let mut carry = S::u64s::splat(simd, 0);
+    for ((plane, &a), &b) in counter.iter_mut().zip(a).zip(b) {
+        *plane = carry;
+        carry = add::<S>(plane, a, b);
+    }
+}
+
+/// The resamples whose count is `limit` or more. The counter must have the planes to hold that.
+#[inline(always)]
+pub(super) fn reaches<S: Simd>(simd: S, counter: &[S::u64s], limit: usize) -> S::u64s {
+    // From the lowest digit up: a higher digit overrules unless it ties with the limit's.
+    let mut reached = S::u64s::splat(simd, u64::MAX);
+    for (digit, &plane) in counter.iter().enumerate() {
+        let limit_lacks_it = S::u64s::splat(simd, ((limit >> digit) as u64 & 1).wrapping_sub(1));
+        reached = (plane & reached) | (limit_lacks_it & (plane | reached));
+    }
+    reached
+}
+
+/// One resample's count.
+#[inline(always)]
+pub(super) fn read<S: Simd>(counter: &[S::u64s], lane: usize, bit: usize) -> usize {
+    counter.iter().rev().fold(0, |count, plane| count << 1 | (plane[lane] >> bit & 1) as usize)
 }
 
 /// Adds `a` and `b` to one plane, and returns the carry.

@@ -6,7 +6,7 @@ use fearless_simd_macros::simd;
 use super::bits::{self, STEP};
 use super::{Dense, STATISTICS, Scores, Units};
 use crate::Result;
-use crate::design::{Labels, Marks};
+use crate::design::Marks;
 use crate::encode::{Partition, Term};
 use crate::exec::{Run, memory};
 
@@ -105,8 +105,7 @@ fn by_counting<S: Simd>(simd: S, columns: &[Vec<Partition>], units: &Units, mark
     let (rows, resamples) = (labels.rows(), labels.resamples());
     let batches = resamples.div_ceil(bits::batch::<S>());
     let by_row = run.part(0.0).map(batches, (rows * batches * 8) as f64, |batch| {
-        memory::reserve::<S::u64s>("the resamples", rows.next_multiple_of(64), run)?;
-        Ok(transposed(simd, labels, batch))
+        bits::by_row(simd, labels, batch, run)
     })?;
     let share = marks.count_range.0 as f64 / rows as f64;
     let cycles = (columns.len() * (rows * batches * 2 + resamples * 24)) as f64;
@@ -139,16 +138,6 @@ fn by_counting<S: Simd>(simd: S, columns: &[Vec<Partition>], units: &Units, mark
         statistics.truncate(resamples);
         Ok(statistics)
     })
-}
-
-#[simd]
-fn transposed<S: Simd>(simd: S, labels: &Labels, batch: usize) -> Vec<S::u64s> {
-    let mut rows = Vec::with_capacity(labels.rows() + 65);
-    for word in 0..labels.rows().div_ceil(64) {
-        rows.extend(bits::row_labels(simd, labels, word, batch));
-    }
-    rows.push(S::u64s::splat(simd, 0));
-    rows
 }
 
 /// One column, laid out for counting.

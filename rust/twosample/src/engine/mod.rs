@@ -7,13 +7,17 @@ mod centring;
 pub(crate) mod columns;
 mod distances;
 mod features;
+pub(crate) mod gaps;
 mod median;
 mod metric;
+mod neighbours;
 mod pairwise;
 mod profile;
 mod real;
+mod scan;
 mod sources;
 mod special;
+mod strips;
 mod subset_sums;
 #[cfg(test)]
 mod tests;
@@ -26,9 +30,11 @@ pub(crate) use distances::Distances;
 pub(crate) use features::{Cells, Dense};
 pub(crate) use median::positive_median;
 pub(crate) use metric::Metric;
+pub(crate) use neighbours::{Candidates, Neighbour};
 pub(crate) use pairwise::{Pairwise, Tiles};
 pub(crate) use profile::Profile;
 pub(crate) use real::real_forms;
+pub(crate) use scan::{Lattice, Scan, Sets, bound_from_tallies};
 pub(crate) use sources::{Fluctuations, Sources};
 pub(crate) use subset_sums::marked_sums;
 pub(crate) use tile::{Block, Tile, TileSource};
@@ -68,11 +74,18 @@ pub(crate) struct Scores {
     pub error: f64,
     /// For a maximum over columns, each column's own p-value.
     pub by_column: Vec<f64>,
+    /// A p-value for the observed labels that rests on no resample, and so has no floor; or 1.
+    pub bound: f64,
 }
 
 impl Scores {
     pub fn exact(values: Vec<f64>, tolerance: f64) -> Self {
-        Self { values, tolerance, error: 0.0, by_column: Vec::new() }
+        Self { values, tolerance, error: 0.0, by_column: Vec::new(), bound: 1.0 }
+    }
+
+    /// Whether no resample reaches the observed value. Only then is a bound worth working out.
+    pub fn leads(&self) -> bool {
+        self.values[1..].iter().all(|&value| value < self.values[0] - self.tolerance)
     }
 }
 

@@ -147,12 +147,7 @@ pub(super) fn forms(
             Precision::Single => summary.single_precision_error(marks),
             Precision::Double => 0.0,
         };
-        Scores {
-            values,
-            tolerance: marks.tolerance(2.0 * summary.magnitude, summary.largest),
-            error,
-            by_column: Vec::new(),
-        }
+        Scores { error, ..Scores::exact(values, marks.tolerance(2.0 * summary.magnitude, summary.largest)) }
     };
     Ok(totals.into_iter().map(finish).collect())
 }

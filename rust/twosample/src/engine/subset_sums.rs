@@ -102,6 +102,24 @@ pub(super) fn add_marked<S: Simd>(
     }
 }
 
+/// Adds to the sum of each resample, from the `first` on, the `rows` that it puts on the first side.
+#[simd]
+pub(super) fn add_labelled<S: Simd>(simd: S, rows: &[[f32; 16]], labels: &Labels, first: usize, sums: &mut [[f32; 16]]) {
+    let mut tables = Tables::<f32x16<S>>::new(simd);
+    for (word, rows) in rows.chunks(64).enumerate() {
+        tables.fill(
+            simd,
+            rows.len(),
+            [f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0)],
+            #[inline(always)]
+            |row| f32x16::load_array(simd, rows.get(row).copied().unwrap_or_default()),
+        );
+        for (sum, &labels) in sums.iter_mut().zip(&labels.word(word)[first..]) {
+            *sum = (f32x16::load_array(simd, *sum) + tables.sum::<S>(labels)).to_array();
+        }
+    }
+}
+
 /// `Σ e_i rows_i` in each of some resamples, for marks `e` that take these two values.
 pub(crate) fn marked_sums(
     rows: &[Lanes],

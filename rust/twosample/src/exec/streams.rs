@@ -9,6 +9,14 @@ pub(crate) enum Branch {
     Thinning,
     /// The order given to a side that is compared with a series.
     Unordered,
+    /// The start of the search for common factors.
+    Factors,
+    /// The centres of balls, and the order of points that tie.
+    Neighbours,
+    /// The rows on which correlations are measured.
+    Correlations,
+    /// The rows and the seeds of k-means.
+    Clusters,
     /// The rows of a sketch's pilot.
     Pilot,
     /// What is fitted to that pilot.
@@ -34,6 +42,10 @@ impl Branch {
             Self::Pilot | Self::ResidualSigns | Self::SplitTest => 0,
             Self::Landmarks | Self::LabelShuffles | Self::Thinning => 1,
             Self::Blocks | Self::UnitPermutations | Self::Unordered => 2,
+            Self::Factors => 65_531,
+            Self::Neighbours => 65_532,
+            Self::Correlations => 65_533,
+            Self::Clusters => 65_534,
             Self::GridSample => 65_535,
             Self::Question(index) => index,
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView1, Axis, s};
 
 use super::{Member, Rows, Statistic};
-use crate::design::{Marks, Units, tails};
+use crate::design::{Marks, Null, Units, tails};
 use crate::encode::{CellMap, Partition, Term};
 use crate::engine::{Dense, Scores};
 use crate::exec::{Run, memory};
@@ -40,7 +40,7 @@ impl<'a> ColumnMaximum<'a> {
         rows: &Rows<'_, 'a>,
         run: Run,
     ) -> Result<Self> {
-        let Rows { units, strata, .. } = *rows;
+        let Null { units, strata, .. } = rows.null;
         let columns = match &units.of_rows {
             None => Columns::Cells(partitions),
             Some(of_rows) => {
@@ -122,6 +122,10 @@ impl Statistic for ColumnMaximum<'_> {
         &self.member
     }
 
+    fn names_columns(&self) -> bool {
+        self.names_columns
+    }
+
     fn score(&self, marks: &Marks, run: Run) -> Result<Vec<Scores>> {
         let mut scores = match &self.columns {
             Columns::Cells(cells) => engine::columns::from_cells(cells, self.units, marks, run)?,
@@ -140,6 +144,10 @@ impl Statistic for ColumnMaximum<'_> {
         let at_floor = scores.by_column.iter().filter(|&&pvalue| pvalue <= floor).count();
         let cycles = (at_floor * self.unit_count() * CYCLES_TO_BOUND) as f64;
         scores.by_column = run.part(0.0).map(scores.by_column.len(), cycles, lowered)?;
+        let least = scores.by_column.iter().copied().fold(1.0, f64::min);
+        if least < floor {
+            scores.bound = least * scores.by_column.len() as f64;
+        }
         Ok(vec![scores])
     }
 }

@@ -21,10 +21,6 @@ pub(super) struct Discriminant {
 }
 
 impl OnSketch for Discriminant {
-    fn count(&self) -> usize {
-        self.rungs.len()
-    }
-
     fn plan(&self, pilot: &mut Pilot, run: Run) -> Result<Scorer> {
         let Self { grid: KernelGrid { kind, scaling }, rungs } = *self;
         let scaling = scaling.without_strata();
@@ -38,7 +34,7 @@ impl OnSketch for Discriminant {
                 Ok(on_blocks(member, features, sums))
             };
             let kernels = rungs.iter().map(on_rung).collect::<Result<Vec<_>>>()?;
-            Ok(Box::new(KernelSums::new(kernels, Units::PLAIN)))
+            Ok(Some(Box::new(KernelSums::new(kernels, Units::PLAIN))))
         }))
     }
 }

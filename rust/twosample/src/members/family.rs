@@ -3,8 +3,14 @@
 //! The weights and bandwidths are judged by `benches/calibration.py`. None of them bears on an
 //! exact level. The other constants that bear on power are in [`crate::tuning`].
 
+use super::balls::Balls;
+use super::discriminant::Discriminant;
 use super::kernel_grid::KernelGrid;
-use super::{Family, OnRows, OnSketch, Rows, Scorer};
+use super::radius::Radius;
+use super::worst_column::WorstColumn;
+use super::{Aggregation, Family, OnRows, OnSketch, Rows, Scorer, Statistic};
+use super::{clusters, dependence, extremes, gaps, levels, moments, segments};
+use crate::design::Rule;
 use crate::exec::Run;
 use crate::kernels::{KernelList, ListedKernel};
 use crate::sketch::{BlockSums, Pilot};
@@ -16,25 +22,36 @@ const GAUSSIANS: KernelGrid = KernelGrid { kind: Kernel::Gaussian, scaling: Scal
 /// the strata's means, since differences within pairs cannot show a change of spread.
 const LAPLACIANS: KernelGrid = KernelGrid { kind: Kernel::Laplace, scaling: Scaling::Ranks };
 
-/// The default family for samples, which depends on no column's unit.
-pub(super) const SAMPLES: &[Entry] = &[
-    Entry::always(&GAUSSIANS).sees_shifts(),
-    Entry::always(&LAPLACIANS).sees_shifts(),
-    Entry::in_sketches(&super::discriminant::Discriminant { grid: GAUSSIANS, rungs: &[1, 2] })
-        .sees_shifts(),
-    Entry::always(&super::radius::Radius),
-    Entry::always(&super::worst_column::WorstColumn).sees_shifts(),
+/// The default family for samples, which depends on no column's unit. Each line has the weights of
+/// its members, on rows and on a sketch. Those that apply to the data are scaled to sum to 1.
+const SAMPLES: &[Entry] = &[
+    Entry::on_rows(&GAUSSIANS, &[1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 2.0, 6.0])
+        .and_sketch(&GAUSSIANS, &[2.0, 2.0, 2.0, 8.0]),
+    Entry::on_rows(&LAPLACIANS, &[1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 2.0, 6.0])
+        .and_sketch(&LAPLACIANS, &[2.0, 2.0, 2.0, 8.0]),
+    Entry::on_sketch(&Discriminant { grid: GAUSSIANS, rungs: &[1, 2] }, &[3.0, 6.0]),
+    Entry::always(&Radius, &[3.0]),
+    Entry::always(&WorstColumn, &[8.0]),
+    Entry::always(&moments::MEANS, &[12.0]),
+    Entry::always(&moments::WHITENED_MEANS, &[6.0]),
+    Entry::always(&moments::SPREADS, &[5.0]),
+    Entry::always(&dependence::DEPENDENCE, &[8.0]),
+    Entry::always(&clusters::CLUSTERS, &[10.0]),
+    Entry::always(&gaps::GAPS, &[8.0]),
+    Entry::always(&levels::CATEGORIES, &[8.0]),
+    Entry::always(&levels::VALUES, &[5.0]),
+    Entry::always(&extremes::EXTREMES, &[4.0]),
+    Entry::always(&extremes::RESIDUALS, &[5.0]),
+    Entry::always(&segments::SEGMENTS, &[5.0]),
+    Entry::on_rows(&Balls, &[5.0]),
 ];
-
-/// In more than [`FEW_COLUMNS`], shifts are the commonest change. So the members that see them best
-/// weigh this much, beside 1 for the others.
-const SHIFT_WEIGHT: f64 = 2.5;
-const FEW_COLUMNS: usize = 2;
 
 /// For processes, the weight of the constant kernel, which compares the total rates as the binomial
 /// test does, and that of the grid for the shapes. A change of rate is the commonest one.
 const RATE_WEIGHT: f64 = 0.4;
 const SHAPE_WEIGHT: f64 = 0.6;
+/// The share that bursts then take from both.
+pub(crate) const BURST_SHARE: f64 = 0.1;
 /// For very many points, the finest Haar kernel has about two to this power of cells.
 const FINEST_HAAR_LEVEL: u32 = 10;
 
@@ -49,86 +66,80 @@ const REGRESSION_BANDWIDTH_RATIO: f64 = 1.6;
 pub(crate) const PROFILE_BANDWIDTHS: &[f64] = &[0.125, 0.25, 0.5, 1.0, 2.0];
 pub(crate) const SPLIT_BANDWIDTHS: &[f64] = &[1.0];
 
+type Weights = &'static [f64];
+
 /// One line of the family for samples.
-pub(super) struct Entry {
-    pub on_rows: Option<&'static dyn OnRows>,
-    pub on_sketch: &'static dyn OnSketch,
-    /// Whether its last member, the widest if it has several, is good at seeing a shift.
-    sees_shifts: bool,
+struct Entry {
+    on_rows: Option<(&'static dyn OnRows, Weights)>,
+    on_sketch: Option<(&'static dyn OnSketch, Weights)>,
 }
 
 impl Entry {
-    const fn always(recipe: &'static (impl OnRows + OnSketch)) -> Self {
-        Self { on_rows: Some(recipe), ..Self::in_sketches(recipe) }
+    const fn always(recipe: &'static (impl OnRows + OnSketch), weights: Weights) -> Self {
+        Self::on_rows(recipe, weights).and_sketch(recipe, weights)
     }
 
-    const fn in_sketches(recipe: &'static impl OnSketch) -> Self {
-        Self { on_rows: None, on_sketch: recipe, sees_shifts: false }
+    const fn on_rows(recipe: &'static impl OnRows, weights: Weights) -> Self {
+        Self { on_rows: Some((recipe, weights)), on_sketch: None }
     }
 
-    const fn sees_shifts(self) -> Self {
-        Self { sees_shifts: true, ..self }
+    const fn on_sketch(recipe: &'static impl OnSketch, weights: Weights) -> Self {
+        Self { on_rows: None, on_sketch: Some((recipe, weights)) }
     }
 
-    fn weights(&self, members: usize, columns: usize) -> impl Iterator<Item = f64> + use<> {
-        let last = if self.sees_shifts && columns > FEW_COLUMNS { SHIFT_WEIGHT } else { 1.0 };
-        std::iter::repeat_n(1.0, members - 1).chain([last])
+    const fn and_sketch(self, recipe: &'static impl OnSketch, weights: Weights) -> Self {
+        Self { on_sketch: Some((recipe, weights)), ..self }
     }
 }
 
-fn normalised(weights: impl Iterator<Item = f64>) -> Vec<f64> {
-    let weights: Vec<f64> = weights.collect();
-    let total: f64 = weights.iter().sum();
-    weights.iter().map(|weight| weight / total).collect()
+/// The most members that the family for samples can have.
+pub(crate) fn most_members() -> usize {
+    let on_rows = |entry: &Entry| entry.on_rows.map_or(0, |(_, weights)| weights.len());
+    let on_sketch = |entry: &Entry| entry.on_sketch.map_or(0, |(_, weights)| weights.len());
+    SAMPLES.iter().map(|entry| on_rows(entry).max(on_sketch(entry))).sum()
 }
 
-fn row_recipes() -> impl Iterator<Item = (&'static Entry, &'static dyn OnRows)> {
-    SAMPLES.iter().filter_map(|entry| Some((entry, entry.on_rows?)))
-}
-
-/// The number of members that [`on_rows`] gives.
-pub(crate) fn count_on_rows() -> usize {
-    row_recipes().map(|(_, recipe)| recipe.count()).sum()
+/// The statistics that apply, with their weights.
+fn assembled<'a>(
+    found: Vec<Option<Box<dyn Statistic + 'a>>>,
+    weights: impl Iterator<Item = Weights>,
+    rule: Rule,
+) -> Family<'a> {
+    let applying = found.into_iter().zip(weights).filter_map(|(own, weights)| Some((own?, weights)));
+    let (statistics, weights): (Vec<_>, Vec<_>) = applying.unzip();
+    let total: f64 = weights.concat().iter().sum();
+    let weights = weights.concat().iter().map(|weight| weight / total).collect();
+    Family { statistics, weights, aggregation: Aggregation::harmonic(rule) }
 }
 
 /// The family for samples, on all their rows.
-pub(crate) fn on_rows<'a>(rows: &Rows<'_, 'a>, run: Run) -> Result<Family<'a>> {
-    /// Processor cycles to fit them all, at the least.
+pub(crate) fn on_rows<'a>(rows: &Rows<'_, 'a>, rule: Rule, run: Run) -> Result<Family<'a>> {
+    /// Up to so many cells, members are fitted side by side. Beyond, each has all the threads.
+    const FEW_CELLS: usize = 20_000;
     const CYCLES: f64 = 1e6;
-    let recipes: Vec<_> = row_recipes().collect();
-    let statistics =
-        run.map(recipes.len(), CYCLES, |index| recipes[index].1.fit(rows, run.part(0.0)))?;
-    let columns = rows.views.encoded().coordinates.len();
-    let weights = recipes.iter().flat_map(|(entry, recipe)| entry.weights(recipe.count(), columns));
-    Ok(Family { statistics, weights: normalised(weights) })
+    let recipes = Vec::from_iter(SAMPLES.iter().filter_map(|entry| entry.on_rows));
+    let fit = |index: usize| recipes[index].0.fit(rows, run.part(0.0));
+    let are_few = rows.len() * rows.views.encoded().coordinates.len() <= FEW_CELLS;
+    let found = run.map(recipes.len(), if are_few { CYCLES } else { 0.0 }, fit)?;
+    Ok(assembled(found, recipes.iter().map(|&(_, weights)| weights), rule))
 }
 
 /// The family for samples, on a sketch of them.
-pub(crate) struct SketchFamily {
-    scorers: Vec<Scorer>,
-    weights: Vec<f64>,
-}
+pub(crate) struct SketchFamily(Vec<(Scorer, Weights)>);
 
 impl SketchFamily {
-    pub fn count() -> usize {
-        SAMPLES.iter().map(|entry| entry.on_sketch.count()).sum()
-    }
-
     pub fn plan(pilot: &mut Pilot, run: Run) -> Result<Self> {
-        let columns = pilot.views().encoded().coordinates.len();
-        let weights =
-            SAMPLES.iter().flat_map(|entry| entry.weights(entry.on_sketch.count(), columns));
-        let scorers = SAMPLES.iter().map(|entry| entry.on_sketch.plan(pilot, run));
-        Ok(Self { scorers: scorers.collect::<Result<_>>()?, weights: normalised(weights) })
+        let recipes = SAMPLES.iter().filter_map(|entry| entry.on_sketch);
+        let planned = recipes.map(|(recipe, weights)| Ok((recipe.plan(pilot, run)?, weights)));
+        planned.collect::<Result<_>>().map(Self)
     }
 
-    pub fn on(&self, sums: &BlockSums, run: Run) -> Result<Family<'static>> {
+    pub fn on(&self, sums: &BlockSums, rule: Rule, run: Run) -> Result<Family<'static>> {
         /// Processor cycles to factorise the landmarks' kernel matrices.
         const CYCLES: f64 = 1e7;
         let run = run.part(0.0);
-        let statistics =
-            run.map(self.scorers.len(), CYCLES, |index| self.scorers[index](sums, run))?;
-        Ok(Family { statistics, weights: self.weights.clone() })
+        let found = run.map(self.0.len(), CYCLES, |index| self.0[index].0(sums, run))?;
+        Ok(assembled(found, self.0.iter().map(|&(_, weights)| weights), rule))
     }
 }
 

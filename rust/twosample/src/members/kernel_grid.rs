@@ -4,7 +4,7 @@ use ndarray::{Array2, Axis};
 
 use super::{KernelSums, Member, OnRows, OnSketch, Rows, Scorer, Statistic};
 use crate::design::Units;
-use crate::engine::{Dense, Evaluator, GRID_SIZE};
+use crate::engine::{Dense, Evaluator};
 use crate::exec::Run;
 use crate::kernels::{KernelList, ListedKernel};
 use crate::sketch::{BlockSums, LADDER_SIZE, Pilot};
@@ -17,24 +17,16 @@ pub(super) struct KernelGrid {
 }
 
 impl OnRows for KernelGrid {
-    fn count(&self) -> usize {
-        GRID_SIZE
-    }
-
-    fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Box<dyn Statistic + 'a>> {
+    fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Option<Box<dyn Statistic + 'a>>> {
         let has_strata = rows.views.centred().is_some();
         let scaling = if has_strata { self.scaling } else { self.scaling.without_strata() };
         let grid = ListedKernel::new((self.kind)(Bandwidth::Grid), scaling, 1.0);
         let kernels = KernelList::from_iter([grid]).fit(rows.views, rows.summing, run)?;
-        Ok(Box::new(KernelSums::of_fitted(kernels, rows.units)))
+        Ok(Some(Box::new(KernelSums::of_fitted(kernels, rows.null.units))))
     }
 }
 
 impl OnSketch for KernelGrid {
-    fn count(&self) -> usize {
-        LADDER_SIZE
-    }
-
     fn plan(&self, pilot: &mut Pilot, run: Run) -> Result<Scorer> {
         let scaling = self.scaling.without_strata();
         let ladder = pilot.ladder(self.kind, scaling, run)?;
@@ -49,7 +41,7 @@ impl OnSketch for KernelGrid {
                 Ok(on_blocks(member, features, sums))
             };
             let kernels = (0..LADDER_SIZE).map(on_rung).collect::<Result<Vec<_>>>()?;
-            Ok(Box::new(KernelSums::new(kernels, Units::PLAIN)))
+            Ok(Some(Box::new(KernelSums::new(kernels, Units::PLAIN))))
         }))
     }
 }

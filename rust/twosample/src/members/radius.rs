@@ -3,7 +3,7 @@
 
 use super::column_maximum::ColumnMaximum;
 use super::{Member, OnRows, OnSketch, Rows, Scorer, Statistic};
-use crate::encode::{CellMap, EncodedRows, Resolution, SortedColumn, Views};
+use crate::encode::{CellMap, Derived, EncodedRows, Resolution, SortedColumn, Views};
 use crate::exec::Run;
 use crate::sketch::{Features, Pilot, SlotSums};
 use crate::{Result, Scaling};
@@ -20,9 +20,9 @@ fn sorted_radii(views: &Views, run: Run) -> Result<SortedColumn> {
 }
 
 impl OnRows for Radius {
-    fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Box<dyn Statistic + 'a>> {
+    fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Option<Box<dyn Statistic + 'a>>> {
         let cells = rows.views.each().map(|views| sorted_radii(views, run)?.partition(run));
-        Ok(Box::new(ColumnMaximum::on_rows(member(), vec![cells.collect::<Result<_>>()?], rows, run)?))
+        Ok(Some(Box::new(ColumnMaximum::on_rows(member(), vec![cells.collect::<Result<_>>()?], rows, run)?)))
     }
 }
 
@@ -34,7 +34,7 @@ impl OnSketch for Radius {
             pilot.record(RadiusCells(CellMap::of_numbers(&radii, Resolution::Coarse, run)?));
         Ok(Box::new(move |sums, run| {
             let column = std::iter::once((&cells.features.0, cells.span.clone()));
-            Ok(Box::new(ColumnMaximum::on_blocks(member(), column, sums, run)?))
+            Ok(Some(Box::new(ColumnMaximum::on_blocks(member(), column, sums, run)?)))
         }))
     }
 }
@@ -47,7 +47,7 @@ impl Features for RadiusCells {
         self.0.cells()
     }
 
-    fn add(&self, rows: &EncodedRows, sums: &mut SlotSums, run: Run) -> Result<()> {
+    fn add(&self, rows: &EncodedRows, _: &Derived, sums: &mut SlotSums, run: Run) -> Result<()> {
         let (_, cells) = self.0.locate(&rows.points(Scaling::Standardised).radii(run)?, run)?;
         sums.count(0, &cells);
         Ok(())

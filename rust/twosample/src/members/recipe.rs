@@ -2,8 +2,8 @@
 
 use super::Statistic;
 use crate::Result;
-use crate::design::Units;
-use crate::encode::Views;
+use crate::design::Null;
+use crate::encode::{Fitted, Views};
 use crate::exec::Run;
 use crate::kernels::Summing;
 use crate::sketch::{BlockSums, Pilot};
@@ -12,30 +12,37 @@ use crate::sketch::{BlockSums, Pilot};
 pub(crate) struct Rows<'v, 'a> {
     /// Standardised and as ranks, and the same within any strata.
     pub views: &'v Views,
-    pub units: &'a Units,
-    /// The units that each stratum has on each side, which is all that the null keeps fixed.
-    pub strata: &'v [[usize; 2]],
+    /// For each of those views.
+    fitted: Vec<Fitted<'v>>,
+    pub null: Null<'a>,
     pub summing: Summing,
 }
 
-pub(crate) trait OnRows: Sync {
-    /// The number of members, which the resampling is planned for before any is fitted.
-    fn count(&self) -> usize {
-        1
+impl<'v, 'a> Rows<'v, 'a> {
+    pub fn new(views: &'v Views, null: Null<'a>, summing: Summing, run: Run) -> Result<Self> {
+        let fitted = views.each().map(|views| Fitted::new(views, run)).collect::<Result<_>>()?;
+        Ok(Self { views, fitted, null, summing })
     }
 
-    fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Box<dyn Statistic + 'a>>;
+    pub fn len(&self) -> usize {
+        self.fitted[0].derived.rows()
+    }
+
+    /// The rows as they are, and then if asked, and if there are strata, less their strata's means.
+    pub fn fitted(&self, within_strata: bool) -> &[Fitted<'v>] {
+        if within_strata { &self.fitted } else { &self.fitted[..1] }
+    }
 }
 
-/// Makes a statistic on the blocks of a finished sketch.
-pub(crate) type Scorer = Box<dyn Fn(&BlockSums, Run) -> Result<Box<dyn Statistic>> + Send + Sync>;
+pub(crate) trait OnRows: Sync {
+    /// `None` if it does not apply to these rows. It then takes no share of the level.
+    fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Option<Box<dyn Statistic + 'a>>>;
+}
+
+/// Makes a statistic on the blocks of a finished sketch, if it applies to them.
+pub(crate) type Scorer = Box<dyn Fn(&BlockSums, Run) -> Result<Option<Box<dyn Statistic>>> + Send + Sync>;
 
 pub(crate) trait OnSketch: Sync {
-    /// The number of members.
-    fn count(&self) -> usize {
-        1
-    }
-
     /// Tells the pilot which features to record of each row.
     fn plan(&self, pilot: &mut Pilot, run: Run) -> Result<Scorer>;
 }

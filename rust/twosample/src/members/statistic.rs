@@ -1,11 +1,11 @@
 //! What the driver asks of whatever is scored.
 
 use super::KernelSums;
-use crate::design::{Marks, Units};
+use crate::design::{Marks, Rule, Units};
 use crate::engine::Scores;
 use crate::exec::Run;
 use crate::kernels::FittedKernel;
-use crate::{Kernel, Result, Scaling};
+use crate::{Kernel, Resamples, Result, Scaling};
 
 /// One row of a test's table, as the result describes it.
 #[derive(Clone)]
@@ -16,11 +16,13 @@ pub(crate) struct Member {
     pub description: Option<&'static str>,
     /// Added to its scores once the test is decided, to put them on the scale that users expect.
     pub offset: f64,
+    /// If not, its p-value is its [bound](Scores::bound), and its weight is its share of the level.
+    pub is_resampled: bool,
 }
 
 impl Member {
     pub fn of_kernel(kernel: Kernel, scaling: Scaling) -> Self {
-        Self { kernel, scaling, description: None, offset: 0.0 }
+        Self { kernel, scaling, description: None, offset: 0.0, is_resampled: true }
     }
 
     /// A statistic that no caller can name as a kernel.
@@ -51,6 +53,11 @@ pub(crate) trait Statistic<M = Marks>: Send + Sync {
         unreachable!("these scores have no error")
     }
 
+    /// Whether its scores come with [each column's p-value](Scores::by_column).
+    fn names_columns(&self) -> bool {
+        false
+    }
+
     /// How often scoring visits every pair of rows, which sets its share of the progress.
     fn passes(&self) -> usize {
         0
@@ -63,11 +70,28 @@ pub(crate) trait Statistic<M = Marks>: Send + Sync {
     }
 }
 
+/// How the members' p-values become one.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Aggregation {
+    /// The published test, by the least of them.
+    Least,
+    /// By their harmonic mean, in stages if the test may stop early.
+    Harmonic { stops_early: bool },
+}
+
+impl Aggregation {
+    /// The default family's, which stops early unless the caller set the resamples.
+    pub fn harmonic(rule: Rule) -> Self {
+        Self::Harmonic { stops_early: rule.resamples == Resamples::Automatic }
+    }
+}
+
 /// All that one test scores.
 pub(crate) struct Family<'a, M = Marks> {
     pub statistics: Vec<Box<dyn Statistic<M> + 'a>>,
     /// Each member's prior weight. They sum to 1.
     pub weights: Vec<f64>,
+    pub aggregation: Aggregation,
 }
 
 impl<'a, M> Family<'a, M> {
@@ -77,7 +101,19 @@ impl<'a, M> Family<'a, M> {
         KernelSums<'a>: Statistic<M>,
     {
         let weights = kernels.iter().map(|kernel| kernel.weight).collect();
-        Self { statistics: vec![Box::new(KernelSums::of_fitted(kernels, units))], weights }
+        Self::published(Box::new(KernelSums::of_fitted(kernels, units)), weights)
+    }
+
+    /// The members of one statistic, under the published test.
+    pub fn published(statistic: Box<dyn Statistic<M> + 'a>, weights: Vec<f64>) -> Self {
+        Self { statistics: vec![statistic], weights, aggregation: Aggregation::Least }
+    }
+
+    /// Adds a statistic of one member, which takes this `share` of the weight.
+    pub fn add(&mut self, statistic: Box<dyn Statistic<M> + 'a>, share: f64) {
+        self.statistics.push(statistic);
+        self.weights.iter_mut().for_each(|weight| *weight *= 1.0 - share);
+        self.weights.push(share);
     }
 
     pub fn members(&self) -> impl Iterator<Item = &Member> {

@@ -14,13 +14,13 @@ fn member() -> Member {
 }
 
 impl OnRows for WorstColumn {
-    fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Box<dyn Statistic + 'a>> {
+    fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Option<Box<dyn Statistic + 'a>>> {
         let partitions = rows.views.encoded().each_column(run, |index, column| {
             let centred = rows.views.centred().filter(|_| !column.categorical);
             let centred = centred.map(|views| views.encoded().column(index));
             std::iter::once(column).chain(centred).map(|own| own.partition(run)).collect()
         })?;
-        Ok(Box::new(ColumnMaximum::on_rows(member(), partitions, rows, run)?.naming_columns()))
+        Ok(Some(Box::new(ColumnMaximum::on_rows(member(), partitions, rows, run)?.naming_columns())))
     }
 }
 
@@ -28,9 +28,7 @@ impl OnSketch for WorstColumn {
     fn plan(&self, pilot: &mut Pilot, _: Run) -> Result<Scorer> {
         let cells = pilot.column_cells();
         Ok(Box::new(move |sums, run| {
-            Ok(Box::new(
-                ColumnMaximum::on_blocks(member(), cells.each(), sums, run)?.naming_columns(),
-            ))
+            Ok(Some(Box::new(ColumnMaximum::on_blocks(member(), cells.each(), sums, run)?.naming_columns())))
         }))
     }
 }

@@ -69,7 +69,7 @@ pub fn compare_gram(
     let evaluator = Evaluator::Pairwise(Pairwise { source, profile: Profile::IDENTITY });
     let member = Member::of_kernel(Kernel::Opaque("Precomputed"), Scaling::Raw);
     let statistic = KernelSums::new([(member, evaluator)], Units::PLAIN);
-    let family = Family { statistics: vec![Box::new(statistic)], weights: vec![1.0] };
+    let family = Family::published(Box::new(statistic), vec![1.0]);
     options.run(|run| {
         let design = Design::independent(sizes);
         let null = Permutation::new(design.strata(), 1, options.rule)?;

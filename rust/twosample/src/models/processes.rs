@@ -4,13 +4,13 @@ use ndarray::{ArrayView2, Zip, s};
 
 use super::samples;
 use crate::data::{LANES, PooledRows, check_finite_cells, check_size};
-use crate::design::{Design, Permutation, Relabelling, Resampler, Units};
+use crate::design::{Design, Null, Permutation, Relabelling, Resampler, Units};
 use crate::driver::{SET_UP, drive};
 use crate::encode::Views;
 use crate::error::{DataError, ensure};
 use crate::exec::{Run, memory};
 use crate::kernels::{Summing, check_box, check_pairwise_rows};
-use crate::members::{Family, family};
+use crate::members::{Family, bursts, family};
 use crate::result::{Model, Subject};
 use crate::{Domain, Hypothesis, Method, Options, Result, TestResult, limits};
 
@@ -185,6 +185,7 @@ pub fn compare_processes(
             return test.run(&design, &[], subject, run);
         }
 
+        let mut coin = None;
         let list = listed.unwrap_or_else(|| family::for_processes().on_window(&a.window));
         let null: Box<dyn Resampler> = if trials.is_some() {
             Box::new(Permutation::new(design.strata(), list.len(), rule)?)
@@ -192,12 +193,21 @@ pub fn compare_processes(
             // Fewer than two points say nothing about a shape.
             Box::new(Permutation::vacuous(design.strata()))
         } else {
-            Box::new(Relabelling::new(sizes, [a.exposure, b.exposure], list.len(), rule)?)
+            let relabelling = Relabelling::new(sizes, [a.exposure, b.exposure], list.len(), rule)?;
+            coin = Some(relabelling.chances()[0]);
+            Box::new(relabelling)
         };
         let views = Views::new(&pooled, &list.scalings(), run)?;
         let kernels = list.fit(&views, Summing::labels(&units, null.count()), run.part(SET_UP))?;
+        let mut members = Family::of_kernels(kernels, &units);
+        if options.kernels.is_none() && !compares_shapes {
+            let law = Null { units: &units, strata: design.strata(), coin };
+            if let Some(bursts) = bursts(&pooled.points, &a.window, law, run)? {
+                members.add(bursts, family::BURST_SHARE);
+            }
+        }
         drive(
-            &Family::of_kernels(kernels, &units),
+            &members,
             &[&*null],
             subject,
             rule.alpha,

@@ -36,6 +36,10 @@ impl Blocking {
         Self { sizes, smaller, block_size, blocks, keys }
     }
 
+    pub fn slot_count(&self) -> usize {
+        self.blocks[0] + self.blocks[1] + 2
+    }
+
     /// The rows that each slot must get.
     pub fn slot_sizes(&self) -> Vec<usize> {
         let mut sizes = vec![self.block_size; self.blocks[0] + self.blocks[1]];

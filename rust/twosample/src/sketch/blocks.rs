@@ -17,10 +17,13 @@ pub(crate) struct BlockSums {
     own_blocks: usize,
     /// The rows of the smaller side, and of the other.
     sizes: [f64; 2],
+    /// The rows of the first side and of the second, and their counts in the tallied cells.
+    pub sides: [usize; 2],
+    tallies: [Vec<f64>; 2],
 }
 
 impl BlockSums {
-    pub(super) fn new(slots: ArrayView2<f64>, blocking: &Blocking, run: Run) -> Result<Self> {
+    pub(super) fn new(slots: ArrayView2<f64>, tallies: [Vec<f64>; 2], blocking: &Blocking, run: Run) -> Result<Self> {
         let [own_blocks, other_blocks] = blocking.blocks;
         let [fewer, more] =
             [blocking.smaller, 1 - blocking.smaller].map(|side| blocking.sizes[side] as f64);
@@ -32,7 +35,11 @@ impl BlockSums {
         let means = (&blocks * own_blocks as f64 + remainder) / fewer;
         run.check()?;
         let gaps = (means - &totals / (fewer + more)) * ((fewer + more) / more);
-        Ok(Self { gaps, totals, own_blocks, sizes: [fewer, more] })
+        Ok(Self { gaps, totals, own_blocks, sizes: [fewer, more], sides: blocking.sizes, tallies })
+    }
+
+    pub fn tallies(&self, span: Range<usize>) -> [&[f64]; 2] {
+        self.tallies.each_ref().map(|counts| &counts[span.clone()])
     }
 
     pub fn gaps(&self, span: Range<usize>) -> ArrayView2<'_, f64> {

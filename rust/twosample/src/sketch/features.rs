@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::Result;
-use crate::encode::{CellMap, EncodedRows, Encoder};
+use crate::encode::{CellMap, Derived, EncodedRows, Encoder};
 use crate::engine::Tiles;
 use crate::exec::Run;
 
@@ -14,7 +14,16 @@ pub(crate) trait Features: Send + Sync {
 
     /// Adds each row's features to the sums of its slot. The sums must be exact, so that they do not
     /// depend on how the rows were split up.
-    fn add(&self, rows: &EncodedRows, sums: &mut SlotSums, run: Run) -> Result<()>;
+    fn add(&self, rows: &EncodedRows, derived: &Derived, sums: &mut SlotSums, run: Run) -> Result<()>;
+}
+
+/// Cells whose rows are counted for each side as a whole. They can be far more than a block's features.
+pub(crate) trait Tally: Send + Sync {
+    /// How many there are.
+    fn cells(&self) -> usize;
+
+    /// Each row's cell. A row whose cell is past the last is in none.
+    fn locate(&self, rows: &Derived, run: Run) -> Result<Vec<u32>>;
 }
 
 /// Features, and the columns of a sketch that hold their sums.
@@ -39,6 +48,16 @@ pub(crate) struct SlotSums<'a> {
 }
 
 impl SlotSums<'_> {
+    /// Adds each row's value of one feature, which is of the order of 1.
+    pub fn add(&mut self, feature: usize, values: &[f64]) {
+        // Within these bounds, and as multiples of 2⁻¹⁶, 2²⁹ values sum exactly in any order.
+        const LARGEST: f64 = 256.0;
+        const ROUNDER: f64 = 1.5 * (1u64 << 36) as f64;
+        for (start, value) in self.starts.iter().zip(values) {
+            self.sums[start + feature] += (value.max(-LARGEST).min(LARGEST) + ROUNDER) - ROUNDER;
+        }
+    }
+
     /// Counts each row in its cell. The cells start at the feature `first`.
     pub fn count(&mut self, first: usize, cells: &[u32]) {
         for (start, &cell) in self.starts.iter().zip(cells) {
@@ -55,7 +74,7 @@ impl Features for ColumnCells {
         self.0.cell_maps.iter().map(CellMap::cells).sum()
     }
 
-    fn add(&self, rows: &EncodedRows, sums: &mut SlotSums, _: Run) -> Result<()> {
+    fn add(&self, rows: &EncodedRows, _: &Derived, sums: &mut SlotSums, _: Run) -> Result<()> {
         let mut first = 0;
         for (cell_map, cells) in self.0.cell_maps.iter().zip(&rows.cells) {
             sums.count(first, cells);

@@ -10,7 +10,7 @@ use ndarray::Array2;
 
 use super::{Features, Recorded, SlotSums};
 use crate::data::{LANES, Points, TILE};
-use crate::encode::EncodedRows;
+use crate::encode::{Derived, EncodedRows};
 use crate::engine::{Block, GRID_SIZE, Tile};
 use crate::error::DataError;
 use crate::exec::Run;
@@ -81,7 +81,7 @@ impl Features for Ladder {
         LADDER_SIZE * TILE
     }
 
-    fn add(&self, rows: &EncodedRows, sums: &mut SlotSums, run: Run) -> Result<()> {
+    fn add(&self, rows: &EncodedRows, _: &Derived, sums: &mut SlotSums, run: Run) -> Result<()> {
         let (points, SlotSums { sums, starts, tiles }) = (rows.points(self.scaling), sums);
         let widest =
             Formulas::new(points, &self.landmarks).pairwise(&self.kernels[LADDER_SIZE - 1], run)?;

@@ -14,7 +14,7 @@ mod sums;
 
 pub(crate) use blocking::Blocking;
 pub(crate) use blocks::BlockSums;
-pub(crate) use features::{ColumnCells, Features, Recorded, SlotSums};
+pub(crate) use features::{ColumnCells, Features, Recorded, SlotSums, Tally};
 pub(crate) use ladder::{LADDER_SIZE, Ladder, whitening};
 pub(crate) use pilot::Pilot;
 pub(crate) use recorder::Recorder;

@@ -1,12 +1,13 @@
 //! From rows to the sums of their features.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use ndarray::{Array2, ArrayView2, s};
 
-use super::{BlockSums, Blocking, Features, Pilot, Recorded, SUMS, Sketch, SlotSums};
+use super::{BlockSums, Blocking, Features, Pilot, Recorded, SUMS, Sketch, SlotSums, Tally};
 use crate::data::{FIRST, Missing, Recoding, SECOND, check_columns};
-use crate::encode::{Encoder, scrambled};
+use crate::encode::{Derivation, Encoder, scrambled};
 use crate::engine::Tiles;
 use crate::error::{DataError, ensure};
 use crate::exec::{Branch, Run, memory};
@@ -19,10 +20,12 @@ const TASK_ROWS: usize = 1024;
 const CYCLES_PER_ROW: f64 = 5000.0;
 
 /// All that is fixed before the rows are seen. A slot's sums are those of the features, and last its
-/// number of rows.
+/// number of rows. After the slots come the first side's tallies and the second's, end to end.
 pub(crate) struct Recorder {
     pub encoder: Arc<Encoder>,
+    derivation: Arc<Derivation>,
     features: Vec<Recorded<dyn Features>>,
+    tallies: Vec<Recorded<dyn Tally>>,
     pub blocking: Blocking,
     /// A digest of the pilot, the sizes and the seed. It is short, so that sums of it are exact.
     fingerprint: u32,
@@ -36,12 +39,24 @@ impl Recorder {
         let words = cells.map(sort_key).chain(sizes.map(|size| size as u64)).chain([run.seed()]);
         let fingerprint = words.fold(1, |digest, word| scrambled(digest ^ word)) as u32;
         let blocking = Blocking::new(sizes, run.branch(Branch::Blocks));
-        Self { encoder: pilot.encoder, features: pilot.recorded, blocking, fingerprint }
+        let Pilot { encoder, fitted, recorded: features, tallies, .. } = pilot;
+        Self { encoder, derivation: fitted.derivation, features, tallies, blocking, fingerprint }
     }
 
     fn shape(&self) -> (usize, usize) {
         let features = self.features.last().map_or(0, |last| last.span.end);
-        (self.blocking.slot_sizes().len() + 1, features + 1)
+        let tally_rows = (2 * self.tallied_cells()).div_ceil(features + 1);
+        (self.blocking.slot_count() + tally_rows + 1, features + 1)
+    }
+
+    fn tallied_cells(&self) -> usize {
+        self.tallies.last().map_or(0, |last| last.span.end)
+    }
+
+    /// Where a side's tallies lie among all the sums, row after row.
+    fn tallies_of(&self, side: usize) -> Range<usize> {
+        let start = self.blocking.slot_count() * self.shape().1 + side * self.tallied_cells();
+        start..start + self.tallied_cells()
     }
 
     /// The sketch of some rows, which start at row `offset` of side 0 or 1.
@@ -70,9 +85,8 @@ impl Recorder {
             let start = task * TASK_ROWS;
             let rows = sample.rows.slice(s![start..count.min(start + TASK_ROWS), ..]);
             self.encoder.coordinates.schema.check(name, rows, offset + start, Missing::Allowed)?;
-            let slots = (0..rows.nrows()).map(|row| self.blocking.slot(side, offset + start + row));
             let mut sums = any_sums()?;
-            self.add(rows, slots, &recoding, &mut sums, tiles, run)?;
+            self.add(rows, (side, offset + start), &recoding, &mut sums, tiles, run)?;
             idle().push(sums);
             Ok(())
         };
@@ -90,12 +104,13 @@ impl Recorder {
     fn add(
         &self,
         rows: ArrayView2<f64>,
-        slots: impl Iterator<Item = usize>,
+        (side, offset): (usize, usize),
         recoding: &Recoding,
         sums: &mut Array2<f64>,
         tiles: &mut Tiles,
         run: Run,
     ) -> Result<()> {
+        let slots = (offset..offset + rows.nrows()).map(|row| self.blocking.slot(side, row));
         // In order of their slots, most rows find their sums in the cache.
         let mut dealt: Vec<(usize, usize)> = slots.zip(0..).collect();
         dealt.sort_unstable_by_key(|&(slot, _)| slot);
@@ -104,23 +119,38 @@ impl Recorder {
             dealt.iter().map(|&(slot, row)| (slot * width, row)).unzip();
 
         let encoded = self.encoder.apply(rows, &order, recoding, run)?;
+        let derived = self.derivation.apply(&encoded.columns, run)?;
         let sums = sums.as_slice_mut().expect("it is contiguous");
         for Recorded { features, span } in &self.features {
             let mut own = SlotSums { sums: &mut sums[span.start..], starts: &starts, tiles };
-            features.add(&encoded, &mut own, run)?;
+            features.add(&encoded, &derived, &mut own, run)?;
         }
         starts.iter().for_each(|start| sums[start + width - 1] += 1.0);
+
+        let tallies = &mut sums[self.tallies_of(side)];
+        for Recorded { features, span } in &self.tallies {
+            let counts = &mut tallies[span.clone()];
+            for cell in features.locate(&derived, run)? {
+                if let Some(count) = counts.get_mut(cell as usize) {
+                    *count += 1.0;
+                }
+            }
+        }
         Ok(())
     }
 
     /// The blocks of a sketch that holds every row.
     pub fn finish(&self, sketch: &Sketch, run: Run) -> Result<BlockSums> {
-        let slots = sketch.slots(self.shape(), self.fingerprint)?;
+        let sums = sketch.slots(self.shape(), self.fingerprint)?;
+        let slots = sums.slice(s![..self.blocking.slot_count(), ..]);
         let planned = self.blocking.slot_sizes().into_iter().map(|size| size as f64);
         ensure!(
             slots.column(slots.ncols() - 1).iter().copied().eq(planned),
             DataError::IncompleteSketch
         );
-        BlockSums::new(slots, &self.blocking, run)
+        let sums = sums.as_standard_layout();
+        let all = sums.as_slice().expect("it is contiguous");
+        let tallies = |side| memory::collect(SUMS, all[self.tallies_of(side)].iter().copied(), run);
+        BlockSums::new(slots, [tallies(0)?, tallies(1)?], &self.blocking, run)
     }
 }

@@ -97,7 +97,7 @@ impl<'a> ProfileTest<'a> {
         let nulls: Vec<_> = bootstraps.iter().map(|null| null as &dyn Resampler<Trial>).collect();
 
         let statistic = Box::new(Asked { test: self, question });
-        let family = Family { statistics: vec![statistic], weights: self.sources.weights.clone() };
+        let family = Family::published(statistic, self.sources.weights.clone());
         drive(&family, &nulls, self.sources.subject(question, &fitted.to_vec()), alpha, run)
     }
 

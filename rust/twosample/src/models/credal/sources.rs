@@ -96,7 +96,7 @@ impl SourceKernels {
         let kernels =
             self.members.iter().cloned().zip(fitted.into_iter().map(|kernel| kernel.evaluator));
         let statistic = Box::new(KernelSums::new(kernels, Units::PLAIN));
-        let family = Family { statistics: vec![statistic], weights: self.weights.clone() };
+        let family = Family::published(statistic, self.weights.clone());
         drive(&family, &[&null], subject, rule.alpha, run)
     }
 }

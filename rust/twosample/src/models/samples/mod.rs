@@ -9,7 +9,7 @@ pub use chunks::{Chunk, Chunks, compare_chunks};
 pub use plan::{Side, SketchPlan, is_sketched};
 
 use crate::data::{FIRST, PooledRows, SECOND, Takes, check_size, require_rows};
-use crate::design::{Design, Guard, Layout, Permutation, Resampler, Rule};
+use crate::design::{Design, Guard, Layout, Null, Permutation, Resampler, Rule};
 use crate::driver::{Outcome, SET_UP};
 use crate::encode::{Encoded, Views, rounding, transforms};
 use crate::estimates::effects;
@@ -150,13 +150,19 @@ impl Test<'_> {
     ) -> Result<Outcome> {
         let Self { own, rule, .. } = *self;
         let strata = design.strata();
-        let null = Permutation::new(strata, own.map_or_else(family::count_on_rows, KernelList::len), rule)?;
+        let null = match own {
+            Some(list) => Permutation::new(strata, list.len(), rule)?,
+            None => Permutation::new(strata, family::most_members(), rule.breaking_ties(self.pooled.points.len()))?,
+        };
         let views = self.views(design, run)?;
         let units = design.units(run)?;
         let summing = Summing::labels(&units, null.count()).shift_free();
         let members = match own {
             Some(list) => Family::of_kernels(list.fit(&views, summing, run.part(SET_UP))?, &units),
-            None => family::on_rows(&Rows { views: &views, units: &units, strata, summing }, run.part(SET_UP))?,
+            None => {
+ let rows = Rows::new(&views, Null::permuting(&units, strata), summing, run)?;
+ family::on_rows(&rows, rule, run.part(SET_UP))?
+}
         };
         describe(&views)?;
         // The members keep what they need, and the sorted columns are large.

@@ -3,14 +3,15 @@
 use crate::data::{FIRST, PooledRows, SECOND, Takes, require_rows};
 use crate::design::{Design, Permutation, Rule};
 use crate::driver::drive;
+use crate::encode::Views;
 use crate::error::{LimitError, OptionError, ensure};
 use crate::estimates::effects;
 use crate::exec::{Branch, Run};
-use crate::members::SketchFamily;
+use crate::members::{SketchFamily, family};
 use crate::result::{Model, Subject};
 use crate::sketch::{ColumnCells, Pilot, Recorded, Recorder};
 use crate::tuning::sketch::PILOT_ROWS;
-use crate::{Hypothesis, Method, Options, Result, Sample, Sketch, TestResult, limits};
+use crate::{Hypothesis, Method, Options, Result, Sample, Scaling, Sketch, TestResult, limits};
 
 /// No sketch has more blocks than this.
 const MOST_UNITS: usize = 1024;
@@ -120,7 +121,8 @@ impl SketchPlan {
         require_rows(PILOT, pieces.iter().map(|piece| piece.rows.nrows()).sum(), 4)?;
         let parts: Vec<_> = pieces.iter().map(|piece| (PILOT, piece)).collect();
         let fitting = run.branch(Branch::Landmarks).part(0.0);
-        let mut pilot = Pilot::new(&PooledRows::new(&parts, Takes::Anything, run)?, fitting)?;
+        let views = Views::new(&PooledRows::new(&parts, Takes::Anything, run)?, Scaling::ENCODED, fitting)?;
+        let mut pilot = Pilot::new(&views, sizes[0] + sizes[1], fitting)?;
         let family = SketchFamily::plan(&mut pilot, fitting)?;
         let column_cells = pilot.column_cells();
         Ok(Self {
@@ -136,7 +138,7 @@ impl SketchPlan {
         let sums = self.recorder.finish(sketch, run)?;
         let blocks = [blocking.blocks];
         let null =
-            Permutation::new(&blocks, SketchFamily::count(), rule)?.averaging_the_first_side();
+            Permutation::new(&blocks, family::most_members(), rule.breaking_ties(MOST_UNITS))?.averaging_the_first_side();
         let choice = (Hypothesis::Equality, Method::Sketch);
         let subject = Subject {
             columns: Some(effects::of_cells(
@@ -147,7 +149,7 @@ impl SketchPlan {
             not_compared: encoder.coordinates.not_compared(run)?,
             ..Subject::new(Model::Samples, choice, &Design::independent(blocking.sizes))
         };
-        drive(&self.family.on(&sums, run)?, &[&null], subject, rule.alpha, run)
+        drive(&self.family.on(&sums, rule, run)?, &[&null], subject, rule.alpha, run)
     }
 }
 
@@ -181,7 +183,7 @@ pub(super) fn check(sizes: [usize; 2], columns: usize, options: &Options) -> Res
         sizes.iter().all(|&size| size as u64 <= 1 << 40),
         LimitError::SketchRows { rows: sizes }
     );
-    options.rule.count_drawn("the sketch", MOST_UNITS, SketchFamily::count()).map(drop)
+    options.rule.breaking_ties(MOST_UNITS).count_drawn("the sketch", MOST_UNITS, family::most_members()).map(drop)
 }
 
 pub(super) fn pilot_rows(sizes: [usize; 2], run: Run) -> [Vec<usize>; 2] {

@@ -1,0 +1,34 @@
+//! A scan with no resampling, for a sketch, which keeps only each side's count in each cell.
+
+use super::lattice::running_totals;
+use super::{Lattice, normalise, threshold};
+use crate::Result;
+use crate::design::tails;
+use crate::exec::Run;
+
+/// Fisher's exact test of each set, with Bonferroni's rule. Each lattice comes with the first side's
+/// count in each of its cells. `None` if there is no set to scan.
+pub(crate) fn bound_from_tallies(
+    mut tables: Vec<(Lattice, &[f64])>,
+    sides: [usize; 2],
+    run: Run,
+) -> Result<Option<f64>> {
+    tables.retain(|(lattice, _)| !lattice.is_empty());
+    normalise(&mut Vec::from_iter(tables.iter_mut().map(|(lattice, _)| lattice)));
+    let rows = sides[0] as f64 + sides[1] as f64;
+    let (chance, mut bound) = (sides[0] as f64 / rows, 1f64);
+    for (lattice, first) in &tables {
+        run.check()?;
+        let before = running_totals(first.iter().map(|&count| count as usize), run)?;
+        let counts = lattice.totals::<usize>(|cells| before[cells.end] - before[cells.start], run)?;
+        for &(node, weight) in &lattice.scanned {
+            let (size, count) = (lattice.size(node), counts[node]);
+            let variance = size as f64 * chance * (1.0 - chance) * (1.0 - size as f64 / rows);
+            // Passing over a set can only raise the bound.
+            if (count as f64 - size as f64 * chance).powi(2) > threshold(weight) * variance {
+                bound = bound.min(tails::of_count(sides, size, count) / weight);
+            }
+        }
+    }
+    Ok((!tables.is_empty()).then_some(bound))
+}

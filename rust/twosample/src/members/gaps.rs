@@ -1,0 +1,93 @@
+//! The cells of a column that hold no usual value at all: the missing ones, and numbers that are
+//! off the grid on which the rest lie, as imputed means are in a column of counts.
+
+use std::sync::Arc;
+
+use super::sets::{SetSearch, Sorting, Sortings, weight_of_size};
+use crate::Result;
+use crate::encode::{Derived, Fitted, SortedColumn};
+use crate::engine::Lattice;
+use crate::exec::{Run, memory};
+use crate::sketch::Tally;
+use crate::tuning::sets::ON_GRID;
+
+const WHAT: &str = "the gaps of a column";
+/// A number is on a grid if it is within this share of a step. Float32 is, for thousands of steps.
+const NEAR: f64 = 0.01;
+
+pub(super) const GAPS: SetSearch = SetSearch {
+    name: "Gaps",
+    description: "the missing or irregular cells of a column",
+    find,
+    within_strata: false,
+};
+
+fn find(fitted: &Fitted, all_rows: Option<usize>, run: Run) -> Result<Sortings> {
+    let found = fitted.views.encoded().each_column(run, |column, sorted| {
+        let grid = if sorted.categorical { None } else { Grid::fit(sorted, run)? };
+        let may_have_any = all_rows.is_some() || sorted.missing() > 0 || grid.is_some();
+        Ok(may_have_any.then(|| Arc::new(Gaps { column, grid }) as Arc<dyn Sorting>))
+    })?;
+    memory::collect(WHAT, found.into_iter().flatten(), run)
+}
+
+#[derive(Clone, Copy)]
+struct Grid {
+    origin: f64,
+    step: f64,
+}
+
+impl Grid {
+    /// From the commonest value, in the commonest step between two values, if that fits most rows.
+    fn fit(column: &SortedColumn, run: Run) -> Result<Option<Self>> {
+        let value = |tied: &[u32]| column.values[tied[0] as usize];
+        let commonest = column.present_ties().max_by_key(|tied| tied.len());
+        let Some(commonest) = commonest.filter(|tied| tied.len() > 1) else { return Ok(None) };
+        let neighbours = column.present_ties().zip(column.present_ties().skip(1));
+        let mut steps = memory::collect(WHAT, neighbours.map(|(a, b)| value(b) - value(a)), run)?;
+        steps.sort_unstable_by(f64::total_cmp);
+        let alike = steps.chunk_by(|a, b| b - a <= 1e-4 * a).rev().max_by_key(|run| run.len());
+        let Some(alike) = alike.filter(|run| run.len() > 1) else { return Ok(None) };
+
+        let step = alike.iter().sum::<f64>() / alike.len() as f64;
+        let grid = Self { origin: value(commonest), step };
+        let on_grid = column.present_ties().filter(|tied| !grid.misses(value(tied))).map(<[_]>::len);
+        let present = column.values.len() - column.missing();
+        Ok((on_grid.sum::<usize>() as f64 >= ON_GRID * present as f64).then_some(grid))
+    }
+
+    fn misses(self, value: f64) -> bool {
+        let steps = ((value - self.origin) / self.step).abs() + NEAR;
+        steps - (steps as i64) as f64 > 2.0 * NEAR
+    }
+}
+
+/// The cells are: missing, and off the grid.
+struct Gaps {
+    column: usize,
+    grid: Option<Grid>,
+}
+
+impl Tally for Gaps {
+    fn cells(&self) -> usize {
+        2
+    }
+
+    fn locate(&self, rows: &Derived, run: Run) -> Result<Vec<u32>> {
+        let cell = |&value: &f64| match self.grid {
+            _ if value.is_nan() => 0,
+            Some(grid) if grid.misses(value) => 1,
+            _ => 2,
+        };
+        memory::collect(WHAT, rows.columns[self.column].iter().map(cell), run)
+    }
+}
+
+impl Sorting for Gaps {
+    fn choose(&self, lattice: &mut Lattice) {
+        for cell in 0..self.cells() {
+            let node = lattice.cells(cell..cell + 1);
+            lattice.scan(node, weight_of_size(lattice.size(node)));
+        }
+    }
+}

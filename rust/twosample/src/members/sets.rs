@@ -1,0 +1,139 @@
+//! Members that scan sets of rows. Each says how to sort rows into cells, and which unions of the
+//! cells to try; this file runs that on rows and on sketches.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Member, OnRows, OnSketch, Rows, Scorer, Statistic};
+use crate::design::Marks;
+use crate::encode::Fitted;
+use crate::engine::{Lattice, STATISTICS, Scan, Scores, Sets, bound_from_tallies};
+use crate::exec::{Run, memory};
+use crate::sketch::{Pilot, Tally};
+use crate::tuning::sets::{RAREST_CHANCE, RAREST_CHANCE_IN_SKETCH};
+use crate::{Result, Scaling};
+
+const WHAT: &str = "the sets of rows";
+/// Processor cycles to sort one row into its cell.
+const CYCLES_PER_ROW: usize = 10;
+
+pub(super) trait Sorting: Tally {
+    /// Adds the sets to a lattice on its cells.
+    fn choose(&self, lattice: &mut Lattice);
+}
+
+pub(super) type Sortings = Vec<Arc<dyn Sorting>>;
+
+/// Makes the sortings. If the fitted rows are a pilot, it is told the number of all the rows.
+type Find = fn(&Fitted, Option<usize>, Run) -> Result<Sortings>;
+
+pub(super) struct SetSearch {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub find: Find,
+    /// Whether it also looks at the rows less their strata's means.
+    pub within_strata: bool,
+}
+
+impl SetSearch {
+    fn member(&self) -> Member {
+        Member::named(self.name, self.description, Scaling::Ranks)
+    }
+}
+
+/// The sizes of set that are worth a share of the weight: those that would be rarer than `rarest`
+/// if they lay wholly on the smaller side, up to half of the rows.
+pub(super) fn worthwhile(chance: f64, rows: usize, rarest: f64) -> Range<usize> {
+    let least = (rarest.ln() / chance.min(1.0 - chance).ln()).ceil() as usize;
+    least.max(2)..rows / 2 + 1
+}
+
+/// Faults are likelier to touch few rows than many, and other members see those that touch many.
+pub(super) fn weight_of_size(size: usize) -> f64 {
+    (size as f64).sqrt().recip()
+}
+
+impl OnRows for SetSearch {
+    fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Option<Box<dyn Statistic + 'a>>> {
+        let sizes = worthwhile(rows.null.overall_chance(), rows.len(), RAREST_CHANCE);
+        let mut tables = Vec::new();
+        for fitted in rows.fitted(self.within_strata).iter().filter(|_| !sizes.is_empty()) {
+            let sortings = (self.find)(fitted, None, run)?;
+            let sort = |index: usize| {
+                let (sorting, sizes) = (&sortings[index], sizes.clone());
+                let mut sets = Sets::of_cells(&sorting.locate(&fitted.derived, run)?, sorting.cells(), sizes, run)?;
+                sorting.choose(&mut sets.lattice);
+                Ok((!sets.lattice.is_empty()).then_some(sets))
+            };
+            let found = run.map(sortings.len(), (sortings.len() * rows.len() * CYCLES_PER_ROW) as f64, sort)?;
+            memory::reserve::<Sets>(WHAT, found.len(), run)?;
+            tables.extend(found.into_iter().flatten());
+        }
+        Ok(Scan::new(tables, rows.null, run)?.map(|scan| Scanned::boxed(self.member(), scan)))
+    }
+}
+
+pub(super) struct Scanned<'a> {
+    member: [Member; 1],
+    scan: Scan<'a>,
+}
+
+impl<'a> Scanned<'a> {
+    pub fn boxed(member: Member, scan: Scan<'a>) -> Box<dyn Statistic + 'a> {
+        Box::new(Self { member: [member], scan })
+    }
+}
+
+impl Statistic for Scanned<'_> {
+    fn members(&self) -> &[Member] {
+        &self.member
+    }
+
+    fn score(&self, marks: &Marks, run: Run) -> Result<Vec<Scores>> {
+        Ok(vec![self.scan.scores(marks, run)?])
+    }
+}
+
+impl OnSketch for SetSearch {
+    fn plan(&self, pilot: &mut Pilot, run: Run) -> Result<Scorer> {
+        let sortings = (self.find)(&pilot.fitted, Some(pilot.all_rows), run)?;
+        let spans: Vec<_> = sortings.iter().map(|sorting| pilot.tally(sorting.clone())).collect();
+        let member = Member { is_resampled: false, ..self.member() };
+        Ok(Box::new(move |sums, run| {
+            let [n1, n2] = sums.sides;
+            let sizes = worthwhile(n1 as f64 / (n1 + n2) as f64, n1 + n2, RAREST_CHANCE_IN_SKETCH);
+            let mut tables = memory::with_capacity(WHAT, sortings.len(), run)?;
+            for (sorting, span) in sortings.iter().zip(&spans) {
+                let [first, second] = sums.tallies(span.clone());
+                let cells = first.iter().zip(second).map(|(first, second)| (first + second) as usize);
+                let mut lattice = Lattice::new(cells, sizes.clone(), run)?;
+                sorting.choose(&mut lattice);
+                tables.push((lattice, first));
+            }
+            let tallied = |bound| Box::new(Tallied { member: [member.clone()], bound }) as _;
+            Ok(bound_from_tallies(tables, sums.sides, run)?.map(tallied))
+        }))
+    }
+}
+
+/// A scan of a sketch. Blocks would blur a few rows, so it has a p-value of its own.
+struct Tallied {
+    member: [Member; 1],
+    bound: f64,
+}
+
+impl Statistic for Tallied {
+    fn members(&self) -> &[Member] {
+        &self.member
+    }
+
+    /// The statistic is `-log p`. In place of resamples come the quantiles of the exponential law,
+    /// which bounds its own.
+    fn score(&self, marks: &Marks, run: Run) -> Result<Vec<Scores>> {
+        let count = marks.labels.resamples();
+        let others = (1..count).map(|rank| rank as f64 / count as f64);
+        let pvalues = std::iter::once(self.bound.max(f64::MIN_POSITIVE)).chain(others);
+        let values = memory::collect(STATISTICS, pvalues.map(|pvalue| pvalue.recip().ln()), run)?;
+        Ok(vec![Scores { bound: self.bound, ..Scores::exact(values, 0.0) }])
+    }
+}
