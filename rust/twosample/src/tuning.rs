@@ -345,6 +345,9 @@ pub(crate) mod profile {
     /// what a prior weight is worth in units of score.
     pub const TAIL_RATE: f64 = 1.4;
 
+    /// A category with fewer rows than this, in all the sources together, can show nothing.
+    pub const LEAST_CATEGORY: usize = 7;
+
     /// How many of the best vertices are tried beside the fitted weights. The largest p-value
     /// stands, so each one more guards the level at some cost in power.
     pub const TRIED_VERTICES: usize = 2;

@@ -24,7 +24,6 @@ const CYCLES_PER_STATISTIC: usize = 40;
 /// Decides on a table whose first resample is the observed one. The weights sum to 1 or less.
 pub(crate) fn decide(table: &mut [Scores], weights: &[f64], alpha: f64, run: Run) -> Result<Decision> {
     table.iter_mut().for_each(tie_with_observed);
-    if let Ok(path) = std::env::var("TS_DUMP") { let flat: Vec<f32> = table.iter().flat_map(|s| s.values.iter().map(|&v| v as f32)).collect(); std::fs::write(format!("{path}.{}", std::process::id()), bytemuck::cast_slice(&flat)).unwrap(); } // DUMP
     let count = table[0].values.len();
     let total = count as f64;
     let depth = RANKED.max(count / 4) as f64;

@@ -92,7 +92,7 @@ impl Shares {
 
         for (index, (_, scores)) in each().filter(|(_, (member, _))| !member.is_resampled) {
             let (weight, verdict) = (family.weights[index], &mut decision.kernels[index]);
-            verdict.pvalue = scores.bound.max(f64::MIN_POSITIVE);
+            verdict.pvalue = scores.bound;
             verdict.critical_value = -(alpha * weight).ln();
             verdict.reject = scores.bound / weight <= alpha;
             if scores.bound / weight < pvalue.min(1.0) {

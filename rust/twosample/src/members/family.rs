@@ -25,25 +25,25 @@ const LAPLACIANS: KernelGrid = KernelGrid { kind: Kernel::Laplace, scaling: Scal
 /// The default family for samples, which depends on no column's unit. Each line has the weights of
 /// its members, on rows and on a sketch. Those that apply to the data are scaled to sum to 1.
 const SAMPLES: &[Entry] = &[
-    Entry::on_rows(&GAUSSIANS, &[1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 2.0, 6.0])
-        .and_sketch(&GAUSSIANS, &[2.0, 2.0, 2.0, 8.0]),
-    Entry::on_rows(&LAPLACIANS, &[1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 2.0, 6.0])
-        .and_sketch(&LAPLACIANS, &[2.0, 2.0, 2.0, 8.0]),
+    Entry::on_rows(&GAUSSIANS, &[0.75, 1.0, 1.5, 1.5, 1.0, 1.0, 2.0, 12.0])
+        .and_sketch(&GAUSSIANS, &[2.0, 3.0, 3.0, 16.0]),
+    Entry::on_rows(&LAPLACIANS, &[1.0, 2.0, 1.5, 1.5, 1.0, 1.0, 2.0, 7.0])
+        .and_sketch(&LAPLACIANS, &[2.0, 3.0, 3.0, 9.0]),
     Entry::on_sketch(&Discriminant { grid: GAUSSIANS, rungs: &[1, 2] }, &[3.0, 6.0]),
-    Entry::always(&Radius, &[3.0]),
-    Entry::always(&WorstColumn, &[8.0]),
-    Entry::always(&moments::MEANS, &[12.0]),
-    Entry::always(&moments::WHITENED_MEANS, &[6.0]),
-    Entry::always(&moments::SPREADS, &[5.0]),
-    Entry::always(&dependence::DEPENDENCE, &[8.0]),
-    Entry::always(&clusters::CLUSTERS, &[10.0]),
-    Entry::always(&gaps::GAPS, &[8.0]),
-    Entry::always(&levels::CATEGORIES, &[8.0]),
-    Entry::always(&levels::VALUES, &[5.0]),
-    Entry::always(&extremes::EXTREMES, &[4.0]),
-    Entry::always(&extremes::RESIDUALS, &[5.0]),
-    Entry::always(&segments::SEGMENTS, &[5.0]),
-    Entry::on_rows(&Balls, &[5.0]),
+    Entry::always(&Radius, &[2.5]),
+    Entry::always(&WorstColumn, &[4.0]),
+    Entry::always(&moments::MEANS, &[7.0]),
+    Entry::always(&moments::WHITENED_MEANS, &[4.5]),
+    Entry::always(&moments::SPREADS, &[2.0]),
+    Entry::always(&dependence::DEPENDENCE, &[7.5]),
+    Entry::always(&clusters::CLUSTERS, &[24.0]),
+    Entry::always(&gaps::GAPS, &[12.0]),
+    Entry::always(&levels::CATEGORIES, &[15.0]),
+    Entry::always(&levels::VALUES, &[6.0]),
+    Entry::always(&extremes::EXTREMES, &[2.5]),
+    Entry::always(&extremes::RESIDUALS, &[3.0]),
+    Entry::always(&segments::SEGMENTS, &[8.0]),
+    Entry::on_rows(&Balls, &[4.0]),
 ];
 
 /// For processes, the weight of the constant kernel, which compares the total rates as the binomial
@@ -65,6 +65,8 @@ const REGRESSION_BANDWIDTH_RATIO: f64 = 1.6;
 /// for testing to pay for more than one.
 pub(crate) const PROFILE_BANDWIDTHS: &[f64] = &[0.125, 0.25, 0.5, 1.0, 2.0];
 pub(crate) const SPLIT_BANDWIDTHS: &[f64] = &[1.0];
+/// The share of the weight that the categories take from the first, if there are any.
+pub(crate) const CATEGORY_SHARE: f64 = 0.2;
 
 type Weights = &'static [f64];
 

@@ -5,6 +5,7 @@
 //! `tests/conformance.rs` then runs it under every design.
 
 mod balls;
+mod bounded;
 mod bursts;
 mod clusters;
 mod column_maximum;
@@ -25,6 +26,7 @@ mod sets;
 mod statistic;
 mod worst_column;
 
+pub(crate) use bounded::Bounded;
 pub(crate) use bursts::bursts;
 pub(crate) use family::SketchFamily;
 pub(crate) use kernel_sums::{KernelSums, RealMarks};

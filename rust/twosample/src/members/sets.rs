@@ -4,10 +4,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Member, OnRows, OnSketch, Rows, Scorer, Statistic};
+use super::{Bounded, Member, OnRows, OnSketch, Rows, Scorer, Statistic};
 use crate::design::Marks;
 use crate::encode::Fitted;
-use crate::engine::{Lattice, STATISTICS, Scan, Scores, Sets, bound_from_tallies};
+use crate::engine::{Lattice, Scan, Scores, Sets, bound_from_tallies};
 use crate::exec::{Run, memory};
 use crate::sketch::{Pilot, Tally};
 use crate::tuning::sets::{RAREST_CHANCE, RAREST_CHANCE_IN_SKETCH};
@@ -98,7 +98,7 @@ impl OnSketch for SetSearch {
     fn plan(&self, pilot: &mut Pilot, run: Run) -> Result<Scorer> {
         let sortings = (self.find)(&pilot.fitted, Some(pilot.all_rows), run)?;
         let spans: Vec<_> = sortings.iter().map(|sorting| pilot.tally(sorting.clone())).collect();
-        let member = Member { is_resampled: false, ..self.member() };
+        let member = self.member();
         Ok(Box::new(move |sums, run| {
             let [n1, n2] = sums.sides;
             let sizes = worthwhile(n1 as f64 / (n1 + n2) as f64, n1 + n2, RAREST_CHANCE_IN_SKETCH);
@@ -110,30 +110,9 @@ impl OnSketch for SetSearch {
                 sorting.choose(&mut lattice);
                 tables.push((lattice, first));
             }
-            let tallied = |bound| Box::new(Tallied { member: [member.clone()], bound }) as _;
+            // Blocks would blur a few rows, so the scan has a p-value of its own.
+            let tallied = |bound| Box::new(Bounded::new(member.clone(), bound)) as _;
             Ok(bound_from_tallies(tables, sums.sides, run)?.map(tallied))
         }))
-    }
-}
-
-/// A scan of a sketch. Blocks would blur a few rows, so it has a p-value of its own.
-struct Tallied {
-    member: [Member; 1],
-    bound: f64,
-}
-
-impl Statistic for Tallied {
-    fn members(&self) -> &[Member] {
-        &self.member
-    }
-
-    /// The statistic is `-log p`. In place of resamples come the quantiles of the exponential law,
-    /// which bounds its own.
-    fn score(&self, marks: &Marks, run: Run) -> Result<Vec<Scores>> {
-        let count = marks.labels.resamples();
-        let others = (1..count).map(|rank| rank as f64 / count as f64);
-        let pvalues = std::iter::once(self.bound.max(f64::MIN_POSITIVE)).chain(others);
-        let values = memory::collect(STATISTICS, pvalues.map(|pvalue| pvalue.recip().ln()), run)?;
-        Ok(vec![Scores { bound: self.bound, ..Scores::exact(values, 0.0) }])
     }
 }

@@ -3,6 +3,7 @@
 //! Every hypothesis comes down to one or more [`Question`]s of the form "do these two hulls meet?".
 
 mod alignment;
+mod categories;
 mod profile;
 mod question;
 mod search;

@@ -17,9 +17,9 @@ use crate::engine::{Fluctuations, STATISTICS, Scores, Sources};
 use crate::error::{LimitError, ensure};
 use crate::exec::{Run, memory};
 use crate::kernels::check_finite;
-use crate::members::{Family, Member, Statistic};
+use crate::members::{Bounded, Family, Member, Statistic, family};
 use crate::tuning::profile::{TAIL_RATE, TRIED_VERTICES};
-use crate::{Result, TestResult, limits};
+use crate::{Result, Scaling, TestResult, limits};
 
 const PRODUCTS: &str = "the products of the sources";
 /// The rounding error of a statistic, as a share of the largest product.
@@ -97,8 +97,13 @@ impl<'a> ProfileTest<'a> {
         let nulls: Vec<_> = bootstraps.iter().map(|null| null as &dyn Resampler<Trial>).collect();
 
         let statistic = Box::new(Asked { test: self, question });
-        let family = Family::published(statistic, self.sources.weights.clone());
-        drive(&family, &nulls, self.sources.subject(question, &fitted.to_vec()), alpha, run)
+        let mut members = Family::published(statistic, self.sources.weights.clone());
+        if let Some(pvalue) = self.sources.categories.pvalue(question, run)? {
+            let member = Member::named("Categories", "one category", Scaling::Ranks);
+            let own = Box::new(OfCategories(Bounded::new(member, pvalue), self.count));
+            members.add(own, family::CATEGORY_SHARE);
+        }
+        drive(&members, &nulls, self.sources.subject(question, &fitted.to_vec()), alpha, run)
     }
 
     /// For each kernel, the weights at which its plug-in MMD² is least. That problem is convex.
@@ -221,5 +226,18 @@ impl Resampler<Trial> for Bootstrap<'_> {
 
     fn serial_cycles(&self) -> f64 {
         (self.test.kernels.len() * self.test.count.resamples * CYCLES_PER_SCORE) as f64
+    }
+}
+
+/// The test of categories, which is the same at any weights.
+struct OfCategories(Bounded, Count);
+
+impl Statistic<Trial> for OfCategories {
+    fn members(&self) -> &[Member] {
+        self.0.members()
+    }
+
+    fn score(&self, _: &Trial, run: Run) -> Result<Vec<Scores>> {
+        self.0.scores(self.1.resamples, run)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::categories::Categories;
 use super::{Question, Roster};
 use crate::data::{Points, PooledRows, TILE};
 use crate::design::{Permutation, Resampler, Rule, Units};
@@ -26,6 +27,8 @@ pub(super) struct SourceKernels {
     /// The members' kernels, as they apply to the points.
     formulas: Vec<Kernel>,
     not_compared: Vec<String>,
+    /// None under the caller's kernels.
+    pub categories: Categories,
 }
 
 impl SourceKernels {
@@ -60,6 +63,10 @@ impl SourceKernels {
             weights: fitted.iter().map(|kernel| kernel.weight).collect(),
             formulas: fitted.into_iter().map(|kernel| kernel.formula).collect(),
             not_compared: views.not_compared(run)?,
+            categories: match own {
+                Some(_) => Categories::default(),
+                None => Categories::new(views.encoded(), roster, run)?,
+            },
         })
     }
 
