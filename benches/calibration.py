@@ -53,6 +53,13 @@ def columns_and_intervals():
     for shift, columns in [(0, 1), (0.5, 1), (2, 1), (0.5, 5), (1.5, 5)]:
         events = (effects.covered(shift, columns, rows) for rows in sizes)
         row(f"shift {shift}, d = {columns}", *(share(count(event, 2000), 2000) for event in events))
+    table("The same, for a 0/1 column (2,000 runs)", "50 + 1,000 rows", "200 + 1,000 rows")
+    for chances in [(0.005, 0.005), (0.02, 0.02), (0.06, 0.06), (0.02, 0.1), (0.1, 0.02)]:
+        events = (effects.covered_with_flags((rows, 1000), chances) for rows in (50, 200))
+        row(
+            "chances {} and {}".format(*chances),
+            *(share(count(event, 2000), 2000) for event in events),
+        )
 
 
 def dependent_rows():
@@ -66,15 +73,23 @@ def sketch():
     rates("True null", large.NULLS, 2000, {"sketch": {"method": "sketch", "n_resamples": 399}})
 
 
+def curve_methods(resamples):
+    return {
+        "wild (default)": {"n_resamples": resamples},
+        "permutation": {"method": "permutation", "n_resamples": resamples},
+    }
+
+
 def curves():
     """regression"""
-    methods = {
-        "wild (default)": {"n_resamples": 999},
-        "permutation": {"method": "permutation", "n_resamples": 999},
-    }
-    rates("Equal curves", regression.NULLS, 1000, methods)
+    rates("Equal curves", regression.NULLS, 1000, curve_methods(399))
     literal = {"method": ts.methods.Permutation(detrend=False), "n_resamples": 999}
-    rates("Different curves", regression.ALTERNATIVES, 1000, methods | {"not detrended": literal})
+    methods = curve_methods(999) | {"not detrended": literal}
+    rates("Different curves", regression.ALTERNATIVES, 1000, methods)
+    wild = {"wild (default)": {"n_resamples": 199}}
+    rates("Equal curves, hard cases", regression.HARD_NULLS, 1000, wild)
+    rates("Equal curves, variations", regression.VARIED_NULLS, 300, wild)
+    rates("Different curves, variations", regression.VARIED_ALTERNATIVES, 300, wild)
 
 
 def point_processes():

@@ -3,7 +3,7 @@ import oracle
 import pandas as pd
 import pytest
 import twosample as ts
-from problems.effects import covered, true_mmd2
+from problems.effects import covered, covered_with_flags, true_mmd2
 from scipy.spatial.distance import pdist
 from simulation import outcomes
 from twosample.kernels import Gaussian
@@ -29,6 +29,11 @@ def test_mmd_and_witness_match_brute_force(sizes, rng):
 )
 def test_coverage(shift, columns):
     oracle.assert_level(not holds for holds in outcomes(covered(shift, columns)))
+
+
+@pytest.mark.parametrize("sizes", [(25, 300), (300, 25)])
+def test_coverage_when_a_small_side_lacks_a_rare_value(sizes):
+    oracle.assert_level(not holds for holds in outcomes(covered_with_flags(sizes, (0.04, 0.04))))
 
 
 @pytest.mark.parametrize("sizes", [(60_000, 45_001), (300, 200_000)])

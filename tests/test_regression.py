@@ -101,6 +101,83 @@ def test_power():
     )
 
 
+@pytest.mark.parametrize(
+    "null",
+    [
+        pytest.param(problems.lognormal_noise((50, 50), spread=1), id="skewed noise"),
+        pytest.param(problems.noisy_groups((4, 20), size=4), id="few noisy groups"),
+        pytest.param(problems.small_strata(12, (1, 1), 3, noise=(3, 1)), id="groups in strata"),
+    ],
+)
+def test_level_in_hard_cases(null):
+    oracle.assert_level(false_alarms(null, n_resamples=199))
+
+
+@pytest.mark.parametrize(
+    "null",
+    [
+        pytest.param(problems.calendar(300, whole_days=False), id="a cycle"),
+        pytest.param(problems.holidays(300, days=150), id="repeated inputs"),
+        pytest.param(problems.shops(100, (60,), lean=0.7), id="categories"),
+        pytest.param(problems.shops(100, (40, 40), lean=0.5), id="crossed categories"),
+        pytest.param(
+            problems.pair(
+                lambda x: 3 * x[:, 0] * x[:, 1],
+                problems.normal(12),
+                problems.correlated(12, 2, 0.9),
+                (100, 100),
+            ),
+            id="a product",
+        ),
+    ],
+)
+def test_what_the_smoother_misses_is_not_taken_for_a_difference(null):
+    # These few runs catch the gross bias of a missed term, and do not measure the level.
+    assert rejections(null, 20, n_resamples=199) <= oracle.most_rejections(20)
+
+
+@pytest.mark.parametrize("count", [20, 100, 101, 1000])
+@pytest.mark.parametrize("paired", [False, True])
+def test_any_number_of_strata_or_pairs_have_their_own_levels(count, paired, rng):
+    a, b, options = problems.small_strata(count, offset=1.5, paired=paired)(rng)
+    assert ts.compare(a, b, n_resamples=199, rng=0, **options).reject
+    if not paired:
+        assert ts.compare(a, b, method="permutation", n_resamples=199, rng=0).reject
+
+
+def test_a_jump_does_not_hide_an_offset(rng):
+    x = rng.random(100)
+    y = 50 * (x > 0.37) + rng.normal(size=100) + (np.arange(100) < 50)
+    assert ts.compare(*sides(x, y, 50), n_resamples=199, rng=0).reject
+
+
+def test_few_rows_show_another_slope():
+    slopes = problems.ALTERNATIVES["slopes 2 and 4, 10 + 10 rows"]
+    assert rejections(slopes, 300, n_resamples=499) >= oracle.fewest_rejections(300, 0.5)
+
+
+def test_levels_depend_on_neither_names_nor_order(rng):
+    a, b = problems.shops(100, (40, 30), lean=0.5)(rng)
+    renamed = (
+        Regression(side.x.map(lambda v: v[::-1] + "!" if isinstance(v, str) else v)[::-1], y[::-1])
+        for side in (a, b)
+        for y in [np.asarray(side.y)]
+    )
+    plain, other = (ts.compare(*pair, n_resamples=19, rng=0) for pair in ((a, b), renamed))
+    assert [row.statistic for row in other.kernels] == pytest.approx(
+        [row.statistic for row in plain.kernels], rel=1e-4
+    )
+
+
+def test_levels_that_explain_everything_leave_nothing_to_reject(rng):
+    x, stratum = rng.random(120), np.arange(120) % 30
+    y = rng.normal(size=30)[stratum]
+    exact = (Regression(x[k], y[k], strata=stratum[k]) for k in np.split(np.arange(120), [40]))
+    assert ts.compare(*exact, n_resamples=199, rng=0).pvalue == 1
+    apart = pd.DataFrame({"shop": (np.arange(120) // 2).astype(str)})
+    assert ts.compare(*sides(apart, x, 60), n_resamples=199, rng=0).pvalue == 1
+
+
 GOOD = Regression([1, 2, 3], [1, 2, 3])
 
 

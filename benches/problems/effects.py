@@ -24,6 +24,18 @@ def covered(shift, columns, rows=100):
     return event
 
 
+def covered_with_flags(sizes, chances):
+    """The same for a 0/1 column, whose ones a small side may happen to lack."""
+    true = 2 * (1 - np.exp(-1 / 2)) * (chances[0] - chances[1]) ** 2
+
+    def event(rng):
+        x, y = (1.0 * (rng.random(n) < chance) for n, chance in zip(sizes, chances, strict=True))
+        low, high = ts.mmd(x, y, kernel=ts.kernels.Gaussian(1), workers=1).confidence_interval
+        return low <= true <= high
+
+    return event
+
+
 def named(problem, among, **options):
     """The result names at least one of the columns `among`."""
 

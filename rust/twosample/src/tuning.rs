@@ -112,9 +112,6 @@ pub(crate) mod dictionary {
     pub const LEAST_GAUSSIAN_FEATURES: usize = 8;
     pub const MOST_GAUSSIAN_FEATURES: usize = 96;
 
-    /// Up to this many strata, each has a feature that lets it have its own level.
-    pub const MOST_STRATUM_LEVELS: usize = 100;
-
     /// The most 0/1 inputs that a column of categories is spread into. Each costs the smoother as
     /// much as a column of numbers does.
     pub const MOST_INDICATORS: usize = 24;
@@ -124,10 +121,74 @@ pub(crate) mod dictionary {
     pub const KERNEL_FEATURES: usize = 128;
 }
 
+/// The search for what a regression's smoother missed. Judged by the section `curves`.
+pub(crate) mod missed {
+    /// A strong term hides weaker ones, so the search is repeated while it finds any, up to so many
+    /// times. Each that finds something costs another fit.
+    pub const SEARCHES: usize = 3;
+
+    /// A bound on the chance that one kind of search finds a term in pure noise. Such a term costs
+    /// little power, but it does cost a fit.
+    pub const FALSE_FINDS: f64 = 0.05;
+
+    /// Up to this many inputs are scanned for jumps, cycles and levels. With more, the scans would
+    /// take longer than the fit.
+    pub const MOST_SCANNED_INPUTS: usize = 64;
+
+    /// A jump has at least this many rows on each side. With fewer, it would only fit an outlier.
+    pub const LEAST_ROWS_BESIDE_JUMP: usize = 5;
+
+    /// Over an input's range, about as many cycles are tried as there are rows, within these bounds.
+    /// They are powers of two. The most is enough for a daily cycle over twenty years.
+    pub const LEAST_CYCLES: usize = 128;
+    pub const MOST_CYCLES: usize = 8192;
+
+    /// The harmonics that shape a cycle. Six can give any level to each of twelve months.
+    pub const HARMONICS: usize = 6;
+
+    /// Up to this many inputs are scanned in pairs, which takes about as long as a fit.
+    pub const MOST_MULTIPLIED_INPUTS: usize = 256;
+
+    /// The most products that one search adds: all those of twelve inputs.
+    pub const MOST_PRODUCTS: usize = 66;
+
+    /// Weak products count together if the sum of their squared scores is this many standard
+    /// deviations above its mean.
+    pub const JOINT_SCORE: f64 = 4.0;
+}
+
+/// The unshrunk levels of a regression's strata, categories and repeated inputs. Judged by the
+/// sections `curves` and `dependent_rows`.
+pub(crate) mod levels {
+    /// The standard score from which a lone candidate gets levels. It rises with their number. It is
+    /// low, since needless levels only cost power, while missing ones cause false alarms.
+    pub const LEAST_SCORE: f64 = 1.5;
+
+    /// The sides are mixed in the cells if they meet there at least this share as often as they
+    /// would at random. Sides with unrelated random mixes of the cells still reach two thirds.
+    pub const LEAST_MIXING: f64 = 0.5;
+
+    /// The rows in a cell of nearest neighbours: when it is scored, and when it gets a level. Larger
+    /// cells give more evidence of a rough curve, and smaller ones leave less of it.
+    pub const SCORED_NEIGHBOURS: usize = 4;
+    pub const LEVELLED_NEIGHBOURS: usize = 2;
+
+    /// The most factors that get levels, each with any number of cells. Every resample pays for each.
+    pub const MOST_FACTORS: usize = 6;
+
+    /// The turns that each of several factors takes. Each leaves less of the levels where the
+    /// factors are related, and every resample pays for it.
+    pub const SWEEPS: usize = 6;
+}
+
 /// The fitting of the smoother's penalties. Judged by the section `curves`.
 pub(crate) mod penalties {
     /// Rounds of fixed-point updates. Each comes nearer to the best penalties, and costs one fit.
     pub const UPDATES: usize = 12;
+
+    /// The rounds that follow a change of the weights or the features. They start from the earlier
+    /// penalties, which are nearly right.
+    pub const FURTHER_UPDATES: usize = 4;
 
     /// A block is dropped once its prior variance, summed over the observations, is no more than
     /// this share of the noise's. That makes later fits cheaper, but the block cannot come back.
@@ -141,6 +202,10 @@ pub(crate) mod wild {
     pub const UNEXPLAINED: f64 = 0.8;
     pub const UNEXPLAINED_LEFT_OUT: f64 = 0.9;
 
+    /// Chance seldom explains more than about this many rows' worth of the labels left out. Among
+    /// few rows, that is the stricter condition.
+    pub const CHANCE_ROWS: f64 = 6.0;
+
     /// A side that looks noiseless may only have been lucky, so its noise is at least this share of
     /// the pooled noise.
     pub const LEAST_NOISE: f64 = 0.1;
@@ -148,6 +213,14 @@ pub(crate) mod wild {
     /// A residual is scaled up for what the smoother took of its variance, but as if this much were
     /// left at the least. Else a row that the curve passes through would swamp the rest.
     pub const LEAST_VARIANCE_LEFT: f64 = 0.1;
+
+    /// The errors grow by this multiple of the squared skewness of the marks' sum. The square spares
+    /// symmetric noise its chance skewness. At 0.2, where false alarms set in, this is about twice
+    /// Johnson's correction of the t test, since the samples at fault understate their skew.
+    pub const SKEW_ALLOWANCE: f64 = 7.0;
+
+    /// But by no more than this factor, or one outlier would hide any difference.
+    pub const MOST_SKEW_ALLOWANCE: f64 = 2.0;
 }
 
 /// The profile test for credal sets, whose level is approximate. Judged by the section

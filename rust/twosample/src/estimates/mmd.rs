@@ -117,11 +117,8 @@ impl Variance {
     /// The first `n1` rows are the first side's.
     fn new(moments: &Moments, parts: &Parts, n1: usize, run: Run) -> Result<Self> {
         let Moments { unbiased, bias, noise, witness } = moments;
-        // A block of the smaller side serves in many parts, so its noise averages out less.
-        let degenerate = noise
-            .indexed_iter()
-            .map(|((s, t), noise)| noise / parts.blocks[s].max(parts.blocks[t]) as f64)
-            .sum();
+        // A small side may by chance lack the rare values that make most of its variance.
+        let degenerate = parts.averaged(noise).max(parts.averaged(&parts.pooled(noise)));
 
         let (mut linear, mut slope) = (0.0, 0.0);
         for (side, own) in [&witness[..n1], &witness[n1..]].into_iter().enumerate() {
@@ -202,6 +199,29 @@ impl Parts {
             rows.push([block(0, part)?, block(1, part)?]);
         }
         Ok(Self { rows, blocks })
+    }
+
+    /// The variance of the degenerate term, from its `noise` in one part.
+    fn averaged(&self, noise: &Array2<f64>) -> f64 {
+        // A block of the smaller side serves in many parts, so its noise averages out less.
+        let blocks = |s: usize, t: usize| self.blocks[s].max(self.blocks[t]) as f64;
+        noise.indexed_iter().map(|((s, t), noise)| noise / blocks(s, t)).sum()
+    }
+
+    /// What that `noise` would be if both sides had their pooled covariance, as in Student's test.
+    ///
+    /// Each entry is the inner product of two sides' covariances, over their number of pairs.
+    fn pooled(&self, noise: &Array2<f64>) -> Array2<f64> {
+        let sizes = self.rows[0].each_ref().map(Vec::len);
+        if sizes.iter().any(|&size| size < LEAST_ROWS_FOR_NOISE) {
+            return noise.clone();
+        }
+        let pairs = Array2::from_shape_fn((2, 2), |(s, t)| {
+            (sizes[s] * (sizes[t] - usize::from(s == t))) as f64
+        });
+        let rows = Array1::from_shape_fn(2, |side| (sizes[side] * self.blocks[side]) as f64);
+        let shares = &rows / rows.sum();
+        shares.dot(&(noise * &pairs).dot(&shares)) / pairs
     }
 
     /// The mean over the parts, except that a row's witness is the sum over the parts that hold it.

@@ -39,9 +39,16 @@ const FINEST_HAAR_LEVEL: u32 = 10;
 
 /// For regression, the number of bandwidths, the narrowest as a share of the typical distance
 /// between inputs, and the ratio of each to the last. They reach from local to nearly constant.
-pub(crate) const REGRESSION_KERNELS: usize = 6;
+const REGRESSION_BANDWIDTHS: usize = 6;
 const NARROWEST_REGRESSION_BANDWIDTH: f64 = 0.15;
 const REGRESSION_BANDWIDTH_RATIO: f64 = 1.6;
+/// Beside those Gaussians, a linear kernel compares the slopes.
+pub(crate) const REGRESSION_KERNELS: usize = REGRESSION_BANDWIDTHS + 1;
+/// Few rows can show only a simple difference, and the Gaussians then miss even one of slope. With
+/// more rows they see it, and weight on the slopes only costs power against offsets and bumps. So
+/// the linear kernel weighs `(SLOPE_ROWS / rows)²` within these bounds, beside 1 for each Gaussian.
+const SLOPE_ROWS: f64 = 34.0;
+const SLOPE_WEIGHTS: (f64, f64) = (0.125, 3.0);
 
 /// For credal sets, the bandwidths as multiples of the median distance. A split keeps too few rows
 /// for testing to pay for more than one.
@@ -147,9 +154,20 @@ pub(crate) fn for_large_processes(dimensions: usize) -> Result<KernelList> {
 }
 
 /// The bandwidths for a regression whose inputs' ranks typically lie this far apart.
-pub(crate) fn regression_bandwidths(spread: f64) -> [f64; REGRESSION_KERNELS] {
+pub(crate) fn regression_bandwidths(spread: f64) -> [f64; REGRESSION_BANDWIDTHS] {
     let narrowest = spread * NARROWEST_REGRESSION_BANDWIDTH;
     std::array::from_fn(|step| narrowest * REGRESSION_BANDWIDTH_RATIO.powi(step as i32))
+}
+
+/// For such a regression on so many pooled `rows`: the Gaussians, and then the linear kernel.
+pub(crate) fn for_regressions(spread: f64, rows: usize) -> KernelList {
+    let gaussians =
+        regression_bandwidths(spread).map(|bandwidth| Kernel::Gaussian(bandwidth.into()));
+    let kernels = gaussians.into_iter().chain([Kernel::Linear]);
+    let of_slopes = (SLOPE_ROWS / rows as f64).powi(2).clamp(SLOPE_WEIGHTS.0, SLOPE_WEIGHTS.1);
+    let weights = normalised(std::iter::repeat_n(1.0, REGRESSION_BANDWIDTHS).chain([of_slopes]));
+    let listed = |(kernel, weight)| ListedKernel::new(kernel, Scaling::Ranks, weight);
+    kernels.zip(weights).map(listed).collect()
 }
 
 /// Gaussian kernels of equal weight.

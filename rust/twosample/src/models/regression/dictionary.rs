@@ -1,13 +1,14 @@
 //! The features on which a smoother is built, in blocks that share a penalty.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use ndarray::{Array1, Array2, ShapeBuilder, s};
+use ndarray::{Array1, Array2, ShapeBuilder};
 
+use super::factor::Factor;
 use crate::Result;
 use crate::design::Layout;
 use crate::exec::{Run, memory};
-use crate::tuning::dictionary::MOST_STRATUM_LEVELS;
 
 const WHAT: &str = "the features of the smoother";
 
@@ -15,6 +16,8 @@ const WHAT: &str = "the features of the smoother";
 pub(super) struct Dictionary {
     pub features: Array2<f64>,
     pub blocks: Vec<Range<usize>>,
+    /// Each cell of these has its own level, with no penalty.
+    pub factors: Vec<Arc<Factor>>,
     /// The root of the size of each row's group. A group counts as one observation, or the smoother
     /// would take what its rows share for part of the curve.
     pub repeats: Array1<f64>,
@@ -27,14 +30,16 @@ impl Dictionary {
         layout: Option<&Layout>,
         run: Run,
     ) -> Result<Self> {
-        let mut repeats = Array1::ones(rows);
+        let (mut repeats, mut factors) = (Array1::ones(rows), Vec::new());
         if let Some(layout) = layout {
             repeats =
                 layout.units.iter().map(|&unit| (layout.unit_sizes[unit] as f64).sqrt()).collect();
-            blocks.extend(stratum_levels(layout, rows, run)?);
+            if !layout.paired && layout.strata.len() > 1 {
+                factors.push(Arc::new(Factor::of_strata(layout, run)?));
+            }
         }
         let mut dictionary =
-            Self { features: Array2::zeros((rows, 0)), blocks: Vec::new(), repeats };
+            Self { features: Array2::zeros((rows, 0)), blocks: Vec::new(), factors, repeats };
         blocks.insert(0, Array2::ones((rows, 1)));
         dictionary.extend(blocks, run)?;
         Ok(dictionary)
@@ -63,19 +68,6 @@ impl Dictionary {
             .expect("all blocks have the same rows");
         Ok(())
     }
-}
-
-/// A 0/1 feature for each stratum, so that it may have its own level. Pairs get none.
-fn stratum_levels(layout: &Layout, rows: usize, run: Run) -> Result<Option<Array2<f64>>> {
-    let strata = layout.stratum_rows();
-    if layout.paired || !(2..=MOST_STRATUM_LEVELS).contains(&strata.len()) {
-        return Ok(None);
-    }
-    let mut levels = memory::matrix(WHAT, (rows, strata.len()), run)?;
-    for (stratum, rows) in strata.into_iter().enumerate() {
-        levels.slice_mut(s![rows, stratum]).fill(1.0);
-    }
-    Ok(Some(levels))
 }
 
 /// The root of the mean, over a block's rows, of their squared norms.

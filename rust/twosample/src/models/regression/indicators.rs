@@ -1,5 +1,8 @@
 //! Categories as 0/1 inputs, which a smoother can use.
 
+use std::sync::Arc;
+
+use super::factor::Factor;
 use crate::data::{Points, PooledRows};
 use crate::encode::{Encoded, Views, commonest};
 use crate::exec::{Run, memory};
@@ -8,10 +11,19 @@ use crate::{Result, Scaling};
 
 const WHAT: &str = "the indicators of categories";
 
-/// The inputs as numbers alone, and the names of the columns that then play no part.
-pub(super) fn spread(pooled: PooledRows, run: Run) -> Result<(PooledRows, Vec<String>)> {
+/// The inputs, once their categories are spread.
+pub(super) struct Spread {
+    /// The inputs as numbers alone.
+    pub numbers: PooledRows,
+    /// All the categories of each column in which they repeat, however many there are.
+    pub categories: Vec<Arc<Factor>>,
+    /// The names of the columns that no kernel sees.
+    pub not_compared: Vec<String>,
+}
+
+pub(super) fn spread(pooled: PooledRows, run: Run) -> Result<Spread> {
     if pooled.schema.categorical().is_empty() {
-        return Ok((pooled, Vec::new()));
+        return Ok(Spread { numbers: pooled, categories: Vec::new(), not_compared: Vec::new() });
     }
     let views = Views::new(&pooled, &[Scaling::Standardised], run)?;
     let points = views.scaled(Scaling::Standardised);
@@ -26,7 +38,19 @@ pub(super) fn spread(pooled: PooledRows, run: Run) -> Result<(PooledRows, Vec<St
     }
     let columns: Vec<_> = columns.iter().map(Vec::as_slice).collect();
     let numbers = Points::from_columns(points.len(), &columns, run)?;
-    Ok((PooledRows::unnamed(numbers.into()), not_compared(views.encoded(), run)?))
+    Ok(Spread {
+        numbers: PooledRows::unnamed(numbers.into()),
+        categories: categories(views.encoded(), run)?,
+        not_compared: not_compared(views.encoded(), run)?,
+    })
+}
+
+fn categories(encoded: &Encoded, run: Run) -> Result<Vec<Arc<Factor>>> {
+    let factors = encoded.each_column(run, |index, column| {
+        let repeat = column.categorical && !encoded.coordinates.is_mostly_singles(index);
+        repeat.then(|| Factor::of_values(&column.values, run)).transpose()
+    })?;
+    Ok(factors.into_iter().flatten().filter(|factor| factor.count > 1).map(Arc::new).collect())
 }
 
 /// A 0/1 column for each of the commonest codes.

@@ -23,7 +23,8 @@ pub(super) struct Inputs {
     pub views: Views,
     /// The ranks less 1/2.
     centred: Array2<f64>,
-    standardised: Array2<f64>,
+    /// Stored column by column.
+    pub standardised: Array2<f64>,
     /// The root mean square distance between rows, in ranks.
     spread: f64,
 }
@@ -43,10 +44,10 @@ impl Inputs {
     }
 
     pub fn default_kernels(&self) -> KernelList {
-        family::gaussians(&family::regression_bandwidths(self.spread), Scaling::Ranks)
+        family::for_regressions(self.spread, self.centred.nrows())
     }
 
-    /// Replaces each of the default kernels by features that approximate it.
+    /// Replaces each of the default Gaussian kernels by features that approximate it.
     pub fn approximate(&self, kernels: &mut [FittedKernel], run: Run) -> Result<()> {
         let bandwidths = family::regression_bandwidths(self.spread);
         let features = self.gaussian_features(&bandwidths, dictionary::KERNEL_FEATURES, run)?;

@@ -1,15 +1,26 @@
 //! Two regression curves.
 
 mod dictionary;
+mod errors;
+mod factor;
+mod fits;
 mod indicators;
 mod inputs;
+mod levels;
+mod missed;
 mod penalties;
 mod smoother;
+mod spans;
 mod wild;
 
+use std::sync::Arc;
+
 use dictionary::Dictionary;
+use factor::Factor;
+use indicators::Spread;
 use inputs::Inputs;
 use ndarray::{Array1, ArrayView1, Axis};
+use penalties::Target;
 
 use crate::data::{PooledRows, Takes, check_finite_cells, require_rows};
 use crate::design::{Design, Permutation, Resampler, Rule, Units};
@@ -98,7 +109,8 @@ pub fn compare_regressions(
         };
         let names = NAMES.map(|name| format!("x of {name}"));
         let pooled = PooledRows::new(&[(&names[0], &xa), (&names[1], &xb)], takes, run)?;
-        let (numbers, not_compared) = indicators::spread(design.arrange(pooled, run)?, run)?;
+        let Spread { numbers, categories, not_compared } =
+            indicators::spread(design.arrange(pooled, run)?, run)?;
 
         let mut y = responses(a, b);
         if let Some(layout) = design.layout() {
@@ -112,7 +124,8 @@ pub fn compare_regressions(
             y -= y.sum() / rows as f64;
         }
 
-        let curves = Curves { inputs: Inputs::new(&numbers, run)?, y, design, own: own.as_ref() };
+        let inputs = Inputs::new(&numbers, run)?;
+        let curves = Curves { inputs, categories, y, design, own: own.as_ref() };
         let subject =
             Subject { not_compared, ..Subject::new(Model::Curves, choice, &curves.design) };
         match method {
@@ -127,6 +140,7 @@ pub fn compare_regressions(
 /// Both regressions, pooled and arranged by their design.
 struct Curves<'a> {
     inputs: Inputs,
+    categories: Vec<Arc<Factor>>,
     y: Array1<f64>,
     design: Design,
     /// The caller's kernels.
@@ -157,7 +171,7 @@ impl Curves<'_> {
         let null = Permutation::new(self.design.strata(), self.kernel_count(), rule)?;
         let y = self.y.view();
         let weights = if detrend {
-            self.dictionary(run)?.smoothers(&[y], run)?[0].residuals(y, run)?
+            self.dictionary(run)?.smoothers(&[Target::new(y)], run)?[0].residuals(y, run)?
         } else {
             y.to_owned()
         };

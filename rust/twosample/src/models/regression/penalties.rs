@@ -5,14 +5,15 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayView1, Axis, ShapeBuilder, Zip, s};
+use ndarray::{Array1, Array2, ArrayView1, Axis, CowArray, Ix2, ShapeBuilder, Zip, s};
 
 use super::dictionary::Dictionary;
+use super::levels::Levels;
 use super::smoother::{CHUNK, Smoother};
 use crate::error::DataError;
 use crate::exec::{Run, memory};
-use crate::linalg::{large_inverse_cholesky, map_rows, product};
-use crate::tuning::penalties::{NEGLIGIBLE_VARIANCE, UPDATES};
+use crate::linalg::{large_inverse_cholesky, map_entries, map_rows, product};
+use crate::tuning::penalties::{FURTHER_UPDATES, NEGLIGIBLE_VARIANCE, UPDATES};
 use crate::{Error, Result};
 
 const WHAT: &str = "the smoother";
@@ -23,9 +24,28 @@ const ROUNDING: f64 = 1e-14;
 /// Multiplications in one processor cycle of a matrix product.
 const PRODUCTS_PER_CYCLE: usize = 8;
 
+/// What a smoother is tuned to.
+#[derive(Clone, Copy)]
+pub(super) struct Target<'a> {
+    pub values: ArrayView1<'a, f64>,
+    /// The blocks' variances in an earlier fit of these values, from which tuning goes on.
+    pub earlier: Option<&'a [f64]>,
+}
+
+impl<'a> Target<'a> {
+    pub fn new(values: ArrayView1<'a, f64>) -> Self {
+        Self { values, earlier: None }
+    }
+
+    /// The same values, after a fit that found these `variances`.
+    pub fn after<'b>(&'b self, variances: &'b [f64]) -> Target<'b> {
+        Target { values: self.values.view(), earlier: Some(variances) }
+    }
+}
+
 impl Dictionary {
     /// A smoother for each of the `targets`, when all rows are taken to be equally noisy.
-    pub fn smoothers(&self, targets: &[ArrayView1<f64>], run: Run) -> Result<Vec<Smoother>> {
+    pub fn smoothers(&self, targets: &[Target], run: Run) -> Result<Vec<Smoother>> {
         let weighted = self.weighted(Array1::ones(self.repeats.len()), run)?;
         let cycles =
             (targets.len() * UPDATES * self.features.ncols().pow(3) / PRODUCTS_PER_CYCLE) as f64;
@@ -36,6 +56,12 @@ impl Dictionary {
     pub fn weighted(&self, noise: Array1<f64>, run: Run) -> Result<Weighted<'_>> {
         let (rows, size) = self.features.dim();
         let noise = noise * &self.repeats;
+        let levels = Levels::new(&self.factors, &noise, run)?;
+        let mut features = CowArray::from(self.features.view());
+        if !levels.is_empty() {
+            features = map_entries(&self.features, |entry| entry, run)?.into();
+            levels.subtract_from_rows(features.view_mut().reversed_axes(), run)?;
+        }
         let mut products = memory::matrix(WHAT, (size, size), run)?;
         run.part(0.0).fold(
             rows.div_ceil(CHUNK),
@@ -44,7 +70,7 @@ impl Dictionary {
             |(), chunk| {
                 let span = chunk * CHUNK..rows.min((chunk + 1) * CHUNK);
                 memory::reserve::<f64>(WHAT, span.len() * size, run)?;
-                let whitened = &self.features.slice(s![span.clone(), ..])
+                let whitened = &features.slice(s![span.clone(), ..])
                     / &noise.slice(s![span]).insert_axis(Axis(1));
                 product(whitened.t(), whitened.view(), run)
             },
@@ -57,13 +83,16 @@ impl Dictionary {
                 Ok(())
             },
         )?;
-        Ok(Weighted { dictionary: self, noise, products })
+        Ok(Weighted { dictionary: self, levels, features, noise, products })
     }
 }
 
 /// A dictionary, with the inner products of its features once each row is divided by its noise.
 pub(super) struct Weighted<'a> {
     dictionary: &'a Dictionary,
+    levels: Levels,
+    /// What the levels leave of the dictionary's features.
+    features: CowArray<'a, f64, Ix2>,
     noise: Array1<f64>,
     products: Array2<f64>,
 }
@@ -98,20 +127,27 @@ struct Fit {
 }
 
 impl Weighted<'_> {
-    /// The smoother that suits `values`.
-    pub fn tune(&self, values: ArrayView1<f64>, run: Run) -> Result<Smoother> {
-        let Dictionary { features, blocks, .. } = self.dictionary;
-        let whitened = &values / &self.noise;
+    /// The smoother that suits the target.
+    pub fn tune(&self, Target { values, earlier }: Target, run: Run) -> Result<Smoother> {
+        let (features, blocks) = (&self.features, &self.dictionary.blocks);
+        let mut values = values.to_owned();
+        self.levels.subtract(values.view_mut(), run)?;
+        let whitened = values / &self.noise;
         let weighted = &whitened / &self.noise;
         let moments = map_rows(features.t(), |feature| feature.dot(&weighted), run)?;
         let energy = whitened.dot(&whitened);
 
         // Each block's prior variance beside the noise's. The constant's is as good as infinite.
         let mut variances = vec![1.0; blocks.len()];
+        for (variance, &before) in variances.iter_mut().zip(earlier.unwrap_or_default()) {
+            // A dropped block comes back as faint as one row, since less noise may now reveal it.
+            *variance = before.max((whitened.len() as f64).recip());
+        }
         variances[0] = STRONGEST;
+        let updates = if earlier.is_some() { FURTHER_UPDATES } else { UPDATES };
         // Values that are all 0 say nothing about the penalties.
         if energy > 0.0 {
-            for _ in 0..UPDATES {
+            for _ in 0..updates {
                 run.check()?;
                 let prior = Prior::new(blocks, &variances);
                 let rows_are_few = 2 * whitened.len() < prior.kept.len();
@@ -123,14 +159,15 @@ impl Weighted<'_> {
                 self.update_variances(&mut variances, &fit, energy);
             }
         }
-        self.smoother(&Prior::new(blocks, &variances), run)
+        self.smoother(variances, run)
     }
 
     /// One of MacKay's updates, for every block but the constant and those already dropped.
     fn update_variances(&self, variances: &mut [f64], fit: &Fit, energy: f64) {
         let Dictionary { blocks, repeats, .. } = self.dictionary;
         let observations = repeats.pow2().recip().sum();
-        let noise_variance = (fit.loss / (observations - 1.0)).max(ROUNDING * energy);
+        let freedom_left = (observations * self.levels.freedom_left() - 1.0).max(1.0);
+        let noise_variance = (fit.loss / freedom_left).max(ROUNDING * energy);
         let mut start = blocks[0].len();
         for (block, variance) in blocks.iter().zip(variances).skip(1) {
             if *variance == 0.0 {
@@ -186,7 +223,7 @@ impl Weighted<'_> {
             let (feature, scale) = (prior.kept[place], prior.scales[place]);
             pace.advance(column.len())?;
             Zip::from(column)
-                .and(self.dictionary.features.column(feature))
+                .and(self.features.column(feature))
                 .and(&self.noise)
                 .for_each(|entry, value, noise| *entry = value * scale / noise);
         }
@@ -197,8 +234,9 @@ impl Weighted<'_> {
         Ok(Fit { coefficients, freedoms, loss: projected.dot(&projected) })
     }
 
-    fn smoother(&self, prior: &Prior, run: Run) -> Result<Smoother> {
-        let (features, size) = (&self.dictionary.features, prior.kept.len());
+    fn smoother(&self, variances: Vec<f64>, run: Run) -> Result<Smoother> {
+        let prior = &Prior::new(&self.dictionary.blocks, &variances);
+        let (features, size) = (&self.features, prior.kept.len());
         let root = self.root(prior, run)?;
         // The root in the features' own units, with a row of zeros for each that was dropped.
         let mut whole = memory::matrix(WHAT, (features.ncols(), size), run)?;
@@ -214,7 +252,7 @@ impl Weighted<'_> {
             pace.advance(size)?;
             row /= noise;
         }
-        Ok(Smoother { basis, noise: self.noise.clone() })
+        Ok(Smoother { levels: self.levels.clone(), basis, noise: self.noise.clone(), variances })
     }
 }
 

@@ -6,21 +6,19 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayView1, Axis, Zip};
+use ndarray::{Array1, Array2, Zip};
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use super::Curves;
-use super::dictionary::Dictionary;
-use super::smoother::Smoother;
+use super::fits::Fits;
+use super::spans::Spans;
+use super::{Curves, errors};
 use crate::design::{Count, Design, Labels, Permutation, Resampler, Rule, Units};
 use crate::driver::{SET_UP, drive};
-use crate::encode::transforms;
 use crate::exec::{Branch, Run, memory};
 use crate::kernels::Summing;
 use crate::members::{Family, RealMarks};
 use crate::result::Subject;
-use crate::tuning::wild::{LEAST_NOISE, LEAST_VARIANCE_LEFT, UNEXPLAINED, UNEXPLAINED_LEFT_OUT};
 use crate::{Result, TestResult};
 
 /// A batch holds about this many marks, which is 32 MB.
@@ -41,73 +39,6 @@ pub(super) fn test(curves: &Curves, subject: Subject, rule: Rule, run: Run) -> R
         Bootstrap { fits: &fits, count, draws: LabelShuffles::new(&curves.design, count, run)? };
     let family = Family::of_kernels(kernels, Units::PLAIN);
     drive(&family, &[&signs, &shuffles], subject, rule.alpha, run.part(1.0 - SET_UP))
-}
-
-/// The smoothers of `y` and of the label, and what each leaves unexplained.
-struct Fits {
-    smoother: Smoother,
-    residuals: Array1<f64>,
-    label_smoother: Smoother,
-    label_residuals: Array1<f64>,
-    /// The gap between the two sides' labels. With equal designs, their residuals are then the marks
-    /// `1 / n1` and `-1 / n2` of the MMD.
-    label_unit: f64,
-}
-
-impl Fits {
-    fn new(curves: &Curves, run: Run) -> Result<Self> {
-        let (y, first) = (curves.y.view(), curves.design.first_rows(run)?);
-        let labels: Array1<f64> = first.iter().map(|&first| f64::from(first)).collect();
-        let mut dictionary: Dictionary = curves.dictionary(run)?;
-        let mut smoothers = dictionary.smoothers(&[y, labels.view()], run)?;
-        let (label_smoother, mut rough) = (smoothers.remove(1), smoothers.remove(0));
-        let mut label_residuals = label_smoother.residuals(labels.view(), run)?;
-
-        // Where the inputs help to tell the sides apart, a jump of the curve at their border would pass
-        // for a difference, and both smoothers would blur it alike. So let the curve jump there.
-        let unexplained = |residuals: &Array1<f64>| residuals.var(0.0) / labels.var(0.0);
-        if unexplained(&label_residuals) < UNEXPLAINED
-            && unexplained(&label_smoother.left_out(&label_residuals, run)?) < UNEXPLAINED_LEFT_OUT
-        {
-            let region = likelier_half(&labels - &label_residuals);
-            if region == labels {
-                // The inputs do not overlap, so there is nowhere to compare the curves.
-                label_residuals.fill(0.0);
-            }
-            dictionary.extend(vec![(region - 0.5).insert_axis(Axis(1))], run)?;
-            rough = dictionary.smoothers(&[y], run)?.remove(0);
-        }
-        let n1 = first.iter().filter(|&&first| first).count();
-        let label_unit = y.len() as f64 / (n1 * (y.len() - n1)) as f64;
-        label_residuals *= label_unit;
-
-        let noise = noise_by_side(rough.residuals(y, run)?.view(), &first);
-        drop(rough);
-        let smoother = dictionary.weighted(noise, run)?.tune(y, run)?;
-        let residuals = smoother.residuals(y, run)?;
-        Ok(Self { smoother, residuals, label_smoother, label_residuals, label_unit })
-    }
-}
-
-/// 1 where a chance lies in the upper half of their range, and 0 elsewhere.
-fn likelier_half(chances: Array1<f64>) -> Array1<f64> {
-    let (low, high) = transforms::range(chances.as_slice().expect("it is contiguous"));
-    chances.mapv(|chance| f64::from(chance > (low + high) / 2.0))
-}
-
-/// The noise of each row's side, as a share of the pooled noise.
-fn noise_by_side(residuals: ArrayView1<f64>, first: &[bool]) -> Array1<f64> {
-    let overall = residuals.std(0.0).max(f64::MIN_POSITIVE);
-    let of_side = |side: bool| {
-        residuals
-            .iter()
-            .zip(first)
-            .filter(|&(_, &first)| first == side)
-            .map(|(&r, _)| r)
-            .collect::<Array1<f64>>()
-    };
-    let noise = [false, true].map(|side| (of_side(side).std(0.0) / overall).max(LEAST_NOISE));
-    first.iter().map(|&first| noise[usize::from(first)]).collect()
 }
 
 /// One way to resample the product of the residuals.
@@ -148,7 +79,7 @@ impl<D: Draws> Resampler<RealMarks> for Bootstrap<'_, D> {
             run,
         )?;
         if which.start == 0 {
-            marks.row_mut(0).assign(&(&self.fits.residuals * &self.fits.label_residuals));
+            marks.row_mut(0).assign(&self.fits.marks());
         }
         Ok(RealMarks(marks))
     }
@@ -163,14 +94,9 @@ struct ResidualSigns {
 
 impl ResidualSigns {
     fn new(fits: &Fits, design: &Design, run: Run) -> Result<Self> {
-        let deviations =
-            fits.smoother.variance_left(run)?.mapv(|left| left.max(LEAST_VARIANCE_LEFT).sqrt());
-        let clusters = match design.layout() {
-            Some(layout) if layout.paired => layout.units.iter().map(|unit| unit / 2).collect(),
-            Some(layout) => layout.units.clone(),
-            None => Vec::from_iter(0..fits.residuals.len()),
-        };
-        Ok(Self { errors: &fits.residuals / deviations, clusters })
+        let clusters = Spans::of_clusters(design, run)?;
+        let errors = errors::estimate(fits, design, &clusters, run)?;
+        Ok(Self { errors, clusters: clusters.of_each_row(run)? })
     }
 }
 
@@ -193,8 +119,8 @@ impl Draws for ResidualSigns {
                 },
             );
         }
-        fits.smoother.subtract_fit(marks, run)?;
-        *marks *= &fits.label_residuals;
+        fits.y.smoother.subtract_fit(marks, run)?;
+        *marks *= &fits.label.residuals;
         Ok(())
     }
 }
@@ -237,19 +163,25 @@ impl Draws for LabelShuffles<'_> {
         match self {
             Self::Rows => {
                 let mut rng = run.branch(Branch::LabelShuffles).rng(batch);
-                marks.assign(&fits.label_residuals);
+                marks.assign(&fits.label.residuals);
                 for mut marks in marks.rows_mut() {
                     marks.as_slice_mut().expect("rows are contiguous").shuffle(&mut rng);
+                }
+                // Like the observed ones, they are centred in each cell, and have the same size.
+                let levels = &fits.label.smoother.levels;
+                if !levels.is_empty() && levels.freedom_left() > 0.0 {
+                    levels.subtract_from_rows(marks.view_mut(), run)?;
+                    *marks /= levels.freedom_left().sqrt();
                 }
             }
             Self::Units { of_rows, labels } => {
                 for ((resample, row), mark) in marks.indexed_iter_mut() {
                     *mark = fits.label_unit * f64::from(labels.get(of_rows[row], first + resample));
                 }
-                fits.label_smoother.subtract_fit(marks, run)?;
+                fits.label.smoother.subtract_fit(marks, run)?;
             }
         }
-        *marks *= &fits.residuals;
+        *marks *= &fits.y.residuals;
         Ok(())
     }
 }
