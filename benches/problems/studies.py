@@ -152,7 +152,9 @@ SERIAL_NULLS = {
         for rows in (200, 1000)
         for rho in (0, 0.2, 0.5, 0.8, 0.9)
     },
-    "autocorrelation 0.15 in 40 columns, 200 rows": series(autoregression(0.15, 40), rows=(200, 200)),
+    "autocorrelation 0.15 in 40 columns, 200 rows": series(
+        autoregression(0.15, 40), rows=(200, 200)
+    ),
     "autocorrelation 0.8, 300 + 1,500 rows": series(autoregression(0.8), rows=(300, 1500)),
     "autocorrelation 0.8 against independent rows, 500 + 1,500": series(
         autoregression(0.8), autoregression(0), (500, 1500), serial=(True, False)

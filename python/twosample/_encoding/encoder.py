@@ -39,7 +39,9 @@ class Encoder(ABC):
 
 
 def plain_sample(rows: Floats) -> CoreSample:
-    return CoreSample(rows=rows, names=None, levels=[], vectors=[], groups=None, strata=None, serial=False)
+    return CoreSample(
+        rows=rows, names=None, levels=[], vectors=[], groups=None, strata=None, serial=False
+    )
 
 
 def are_whole_matrices(tables: Sequence[Table]) -> bool:

@@ -74,8 +74,8 @@ pub(crate) mod harmonic {
 
     /// A test stops with no finding if this many resamples reach the observed one, and its p-value
     /// is this many times `alpha`. A later stage would then hardly ever reject.
-    pub const PLAINLY_REACHED: f64 = 100.0;
-    pub const PLAINLY_ABOVE: f64 = 4.0;
+    pub const PLAINLY_REACHED: f64 = 75.0;
+    pub const PLAINLY_ABOVE: f64 = 3.0;
 }
 
 /// The normal scores and flags of the columns, and the model of how they go together. Judged by the
@@ -158,9 +158,9 @@ pub(crate) mod balls {
 
     /// A row's handicap is this share of its mean squared distance to so many neighbours, among so
     /// many rows.
-    pub const HUB_SHARE: f64 = 0.75;
+    pub const HUB_SHARE: f32 = 0.75;
     pub const HUB_NEIGHBOURS: usize = 4;
-    pub const HUB_ROWS: usize = 512;
+    pub const HUB_ROWS: usize = 384;
 }
 
 /// The pairs of columns whose dependence is compared. Judged by the section `literature`.
@@ -169,7 +169,7 @@ pub(crate) mod dependence {
     pub const PAIRS: usize = 256;
 
     /// The rows on which the pooled correlations are measured, and the most columns for which they are.
-    pub const CORRELATED_ROWS: usize = 384;
+    pub const CORRELATED_ROWS: usize = 256;
     pub const MOST_COLUMNS: usize = 2048;
 }
 

@@ -22,7 +22,12 @@ const TIED: f64 = 1e-9;
 const CYCLES_PER_STATISTIC: usize = 40;
 
 /// Decides on a table whose first resample is the observed one. The weights sum to 1 or less.
-pub(crate) fn decide(table: &mut [Scores], weights: &[f64], alpha: f64, run: Run) -> Result<Decision> {
+pub(crate) fn decide(
+    table: &mut [Scores],
+    weights: &[f64],
+    alpha: f64,
+    run: Run,
+) -> Result<Decision> {
     table.iter_mut().for_each(tie_with_observed);
     let count = table[0].values.len();
     let total = count as f64;
@@ -48,7 +53,9 @@ pub(crate) fn decide(table: &mut [Scores], weights: &[f64], alpha: f64, run: Run
     }
     let observed = ratings[0];
     sort(&mut ratings, |rating| !rating.to_bits(), run)?;
-    let share_reaching = |rating: f64| ratings.partition_point(|&other| other >= rating * (1.0 - TIED)) as f64 / total;
+    let share_reaching = |rating: f64| {
+        ratings.partition_point(|&other| other >= rating * (1.0 - TIED)) as f64 / total
+    };
     let pvalue = share_reaching(observed);
 
     // A member whose own p-value is below `weight × u_alpha` is enough to reject.

@@ -56,7 +56,8 @@ struct Noise {
 impl Noise {
     fn of(layout: &Layout) -> Self {
         let mut noise = Self::default();
-        for sides in layout.stratum_sizes().filter(|sides| sides.iter().all(|own| !own.is_empty())) {
+        for sides in layout.stratum_sizes().filter(|sides| sides.iter().all(|own| !own.is_empty()))
+        {
             let [n1, n2] = sides.map(|sizes| sizes.len() as f64);
             let [v1, v2] = sides.map(|sizes| {
                 sizes.iter().map(|&size| 1.0 / size as f64).sum::<f64>() / sizes.len() as f64
@@ -84,7 +85,8 @@ impl Noise {
 
 /// Each row by itself, within its stratum or its pair.
 fn ungrouped(layout: &Layout, run: Run) -> Result<Layout> {
-    let singles = |units: Vec<Vec<usize>>| units.concat().into_iter().map(|row| vec![row]).collect();
+    let singles =
+        |units: Vec<Vec<usize>>| units.concat().into_iter().map(|row| vec![row]).collect();
     let strata = layout.nested(run)?.into_iter().map(|sides| sides.map(singles));
     Layout::of_nested(&strata.collect::<Vec<_>>(), false, run)
 }

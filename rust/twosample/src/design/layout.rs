@@ -168,7 +168,8 @@ impl Layout {
         memory::reserve::<[u8; BYTES_PER_UNIT]>(WHAT, self.order.len(), run)?;
         let mut rows = self.order.iter().copied();
         let mut unit = |&size: &usize| rows.by_ref().take(size).collect();
-        let each = self.stratum_sizes().map(|sides| sides.map(|own| own.iter().map(&mut unit).collect()));
+        let each =
+            self.stratum_sizes().map(|sides| sides.map(|own| own.iter().map(&mut unit).collect()));
         memory::collect(WHAT, each, run)
     }
 
@@ -234,7 +235,8 @@ impl Layout {
         if self.strata.iter().all(|&stratum| share(stratum) == overall) {
             return Ok(None);
         }
-        let of_stratum = |&[n1, n2]: &[usize; 2]| std::iter::repeat_n(share([n1, n2]) - overall, n1 + n2);
+        let of_stratum =
+            |&[n1, n2]: &[usize; 2]| std::iter::repeat_n(share([n1, n2]) - overall, n1 + n2);
         memory::collect(WHAT, self.strata.iter().flat_map(of_stratum), run).map(Some)
     }
 }

@@ -34,7 +34,8 @@ impl<'a> Null<'a> {
 
     /// That each unit is on the first side.
     pub fn chances(self, run: Run) -> Result<Vec<f64>> {
-        let of_stratum = |&[n1, n2]: &[usize; 2]| std::iter::repeat_n(self.chance([n1, n2]), n1 + n2);
+        let of_stratum =
+            |&[n1, n2]: &[usize; 2]| std::iter::repeat_n(self.chance([n1, n2]), n1 + n2);
         memory::collect("the labels", self.strata.iter().flat_map(of_stratum), run)
     }
 
@@ -77,7 +78,9 @@ impl<'a> Null<'a> {
         let count = |values: &[f64]| values.iter().sum::<f64>() as usize;
         match (self.coin, self.strata) {
             (Some(_), _) => 1.0,
-            (None, &[sides]) if is_set => tails::of_count(sides, count(values), count(&values[..sides[0]])),
+            (None, &[sides]) if is_set => {
+                tails::of_count(sides, count(values), count(&values[..sides[0]]))
+            }
             (None, strata) => tails::of_sum(strata, values),
         }
     }

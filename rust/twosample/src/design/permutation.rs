@@ -37,8 +37,12 @@ impl<'a> Permutation<'a> {
 
     /// The observed labels alone, with marks of 0: a test that has nothing to go on.
     pub fn vacuous(strata: &'a [[usize; 2]]) -> Self {
-        let count =
-            Count { rows: strata.as_flattened().iter().sum(), resamples: 1, enumerated: true, relabellings: 1.0 };
+        let count = Count {
+            rows: strata.as_flattened().iter().sum(),
+            resamples: 1,
+            enumerated: true,
+            relabellings: 1.0,
+        };
         Self { strata, count, values: [0.0; 2], offset: 0.0 }
     }
 

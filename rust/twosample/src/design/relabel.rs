@@ -57,7 +57,12 @@ impl Resampler for Relabelling {
 
 /// Marks of ±1 that a fair coin gives, after a first resample in which all are -1.
 pub(crate) fn random_signs(rows: usize, resamples: usize, run: Run) -> Result<Marks> {
-    let labels = tossed([0, rows], 0.5, Count { rows, resamples, enumerated: false, relabellings: f64::INFINITY }, run)?;
+    let labels = tossed(
+        [0, rows],
+        0.5,
+        Count { rows, resamples, enumerated: false, relabellings: f64::INFINITY },
+        run,
+    )?;
     Marks::new(labels, [-1.0, 1.0], 0.0, false, run)
 }
 

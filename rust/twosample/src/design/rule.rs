@@ -28,7 +28,7 @@ const USUAL_RESAMPLES: usize = 3999;
 /// the number that would just let such a tie reach the level.
 const TIE_MARGIN: f64 = 5.0;
 /// Where ties are broken, so many resamples are beyond the critical value, up to so many in all.
-const RESAMPLES_BELOW_ALPHA: f64 = 20.0;
+const RESAMPLES_BELOW_ALPHA: f64 = 40.0;
 const MOST_AUTOMATIC_RESAMPLES: usize = 199_999;
 
 /// When a test rejects, and how hard it looks.
@@ -89,7 +89,12 @@ impl Rule {
             ));
         }
         let enumerated = relabellings <= budget;
-        Ok(Count { rows, resamples: wanted as usize + usize::from(!enumerated), enumerated, relabellings })
+        Ok(Count {
+            rows,
+            resamples: wanted as usize + usize::from(!enumerated),
+            enumerated,
+            relabellings,
+        })
     }
 
     /// The rule for a test that breaks the ties between its members, and has p-values with no floor.
@@ -99,7 +104,7 @@ impl Rule {
             return self;
         }
         let most = MOST_AUTOMATIC_RESAMPLES.min(limits::LABELS / rows.max(1));
-        let is_in_reach = self.alpha * most as f64 >= 2.0;
+        let is_in_reach = self.alpha * most as f64 >= 4.0;
         let needed = if is_in_reach { (RESAMPLES_BELOW_ALPHA / self.alpha) as usize } else { 0 };
         Self { resamples: Resamples::AtMost(needed.max(USUAL_RESAMPLES).min(most)), ..self }
     }

@@ -16,7 +16,8 @@ pub(crate) fn of_count([n1, n2]: [usize; 2], size: usize, count: usize) -> f64 {
     if (count as f64) * ((n1 + n2) as f64) < size as f64 * n1 as f64 {
         return of_count([n2, n1], size, size - count);
     }
-    let log_chance = log_choose(n1, count) + log_choose(n2, size - count) - log_choose(n1 + n2, size);
+    let log_chance =
+        log_choose(n1, count) + log_choose(n2, size - count) - log_choose(n1 + n2, size);
     // The further terms, as multiples of that chance.
     let (mut term, mut sum) = (1.0, 1.0);
     for k in count..size.min(n1) {
@@ -111,7 +112,8 @@ mod tests {
 
     #[test]
     fn a_sum_is_bounded_at_every_level() -> crate::Result<()> {
-        for strata in [vec![[7, 7]], vec![[2, 40]], vec![[1, 1]; 11], vec![[4, 2], [0, 2], [3, 5]]] {
+        for strata in [vec![[7, 7]], vec![[2, 40]], vec![[1, 1]; 11], vec![[4, 2], [0, 2], [3, 5]]]
+        {
             let null = Permutation::new(&strata, 1, Rule::default())?;
             let splits = null.count().resamples;
             let marks = Run::start(&Control::default(), |run| null.marks(0..splits, run))?;

@@ -56,4 +56,3 @@ pub(crate) fn any_of(
         ..worst
     })
 }
-

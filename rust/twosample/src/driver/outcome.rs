@@ -43,7 +43,8 @@ impl Outcome {
     /// The second half.
     pub fn into_result(self, subject: Subject, alpha: f64, run: Run) -> Result<TestResult> {
         let named = subject.columns.as_ref().zip(self.column_pvalues.as_ref());
-        let columns = named.map(|(columns, pvalues)| columns.with_pvalues(pvalues, run)).transpose()?;
+        let columns =
+            named.map(|(columns, pvalues)| columns.with_pvalues(pvalues, run)).transpose()?;
         Ok(TestResult {
             pvalue: self.pvalue,
             reject: self.pvalue <= alpha,
@@ -102,10 +103,17 @@ impl Outcome {
     }
 }
 
-fn under<M: Sync>(family: &Family<M>, null: &dyn Resampler<M>, alpha: f64, run: Run) -> Result<Outcome> {
+fn under<M: Sync>(
+    family: &Family<M>,
+    null: &dyn Resampler<M>,
+    alpha: f64,
+    run: Run,
+) -> Result<Outcome> {
     let Decided { table, decision, masses } = match family.aggregation {
         Aggregation::Least => scoring::by_the_least(family, null, alpha, run)?,
-        Aggregation::Harmonic { stops_early } => stages::test(family, null, stops_early, alpha, run)?,
+        Aggregation::Harmonic { stops_early } => {
+            stages::test(family, null, stops_early, alpha, run)?
+        }
     };
     let enumerated = null.count().enumerated;
     let members: Vec<&Member> = family.members().collect();
@@ -160,4 +168,3 @@ fn unless_differing(
     names.retain(|name| !differing.contains(name));
     names
 }
-

@@ -19,7 +19,12 @@ pub(super) struct Decided {
 }
 
 /// The test by the least of the members' p-values, on all the resamples.
-pub(super) fn by_the_least<M: Sync>(family: &Family<M>, null: &dyn Resampler<M>, alpha: f64, run: Run) -> Result<Decided> {
+pub(super) fn by_the_least<M: Sync>(
+    family: &Family<M>,
+    null: &dyn Resampler<M>,
+    alpha: f64,
+    run: Run,
+) -> Result<Decided> {
     let resamples = null.count().resamples;
     let at_once = resamples <= null.batch_size();
     let marks = at_once.then(|| null.marks(0..resamples, run)).transpose()?;

@@ -13,7 +13,9 @@ use crate::design::{Count, Resampler};
 use crate::engine::Scores;
 use crate::exec::Run;
 use crate::members::Family;
-use crate::tuning::harmonic::{BOUNDS_SHARE, FIRST_STAGE, PLAINLY_ABOVE, PLAINLY_REACHED, STAGE_GROWTH};
+use crate::tuning::harmonic::{
+    BOUNDS_SHARE, FIRST_STAGE, PLAINLY_ABOVE, PLAINLY_REACHED, STAGE_GROWTH,
+};
 
 pub(super) fn test<M: Sync>(
     family: &Family<M>,
@@ -24,32 +26,39 @@ pub(super) fn test<M: Sync>(
 ) -> Result<Decided> {
     let count = null.count();
     let shares = Shares::new(family, count, stops_early && !count.enumerated);
-    let growing = std::iter::successors(Some(FIRST_STAGE), |size| Some(size * STAGE_GROWTH));
-    let earlier = growing.take_while(|&size| shares.may_stop && 2 * size <= count.resamples);
-    let sizes = Vec::from_iter(earlier.chain([count.resamples]));
+    let sizes = if shares.may_stop { stages(count.resamples / 2) } else { vec![count.resamples] };
+    let last = sizes[sizes.len() - 1];
 
     for &size in &sizes {
         let own = run.part(size as f64 / sizes.iter().sum::<usize>() as f64);
         let mut table = scoring::score(family, &null.marks(0..size, own)?, own)?;
         scoring::check(family, &table, run)?;
-        let mut decision = harmonic::decide(&mut table, &shares.weights, alpha * shares.resampled, run)?;
+        let mut decision =
+            harmonic::decide(&mut table, &shares.weights, alpha * shares.resampled, run)?;
         let resampled = decision.pvalue;
         shares.join(family, &table, &mut decision, alpha);
 
-        if size < count.resamples {
-            let is_plainly_alike = resampled > (PLAINLY_ABOVE * alpha).max(PLAINLY_REACHED / size as f64);
-            let is_plainly_different = decision.pvalue <= alpha.min(1.0 / count.resamples as f64);
-            if is_plainly_different {
-                name_columns_on_all(family, null, &mut table, run.part(0.0))?;
-            } else if is_plainly_alike {
-                name_no_column(&mut table, decision.pvalue);
-            } else {
-                continue;
+        let is_plainly_alike =
+            resampled > (PLAINLY_ABOVE * alpha).max(PLAINLY_REACHED / size as f64);
+        let is_plainly_different = decision.pvalue <= alpha.min(1.0 / last as f64);
+        if size == last || is_plainly_alike || is_plainly_different {
+            match shares.may_stop {
+                true if decision.pvalue <= alpha => {
+                    name_columns(family, null, &mut table, run.part(0.0))?
+                }
+                true => name_no_column(&mut table, decision.pvalue),
+                false => {}
             }
+            return Ok(Decided { table, decision, masses: None });
         }
-        return Ok(Decided { table, decision, masses: None });
     }
     unreachable!("the last stage always decides")
+}
+
+/// The resamples of each stage.
+fn stages(last: usize) -> Vec<usize> {
+    let growing = std::iter::successors(Some(FIRST_STAGE), |size| Some(size * STAGE_GROWTH));
+    growing.take_while(|&size| 2 * size <= last).chain([last]).collect()
 }
 
 /// How the level is divided.
@@ -65,8 +74,10 @@ struct Shares {
 impl Shares {
     fn new<M>(family: &Family<M>, count: Count, may_stop: bool) -> Self {
         let each = || family.members().zip(&family.weights);
-        let apart: f64 = each().filter(|(member, _)| !member.is_resampled).map(|(_, weight)| weight).sum();
-        let weights = each().map(|(member, weight)| f64::from(member.is_resampled) * weight).collect();
+        let apart: f64 =
+            each().filter(|(member, _)| !member.is_resampled).map(|(_, weight)| weight).sum();
+        let weights =
+            each().map(|(member, weight)| f64::from(member.is_resampled) * weight).collect();
         let resampled = 1.0 - apart - if may_stop { BOUNDS_SHARE } else { 0.0 };
         Self { count, may_stop, resampled, weights }
     }
@@ -88,7 +99,8 @@ impl Shares {
         let resampled = each().filter(|(_, (member, _))| member.is_resampled);
         let bound = resampled.map(|(_, (_, scores))| scores.bound).fold(1.0, f64::min);
         let mut pvalue = self.with_bound(decision.pvalue, bound * table.len() as f64);
-        let mut smallest = self.with_bound(decision.smallest_pvalue, self.count.relabellings.recip());
+        let mut smallest =
+            self.with_bound(decision.smallest_pvalue, self.count.relabellings.recip());
 
         for (index, (_, scores)) in each().filter(|(_, (member, _))| !member.is_resampled) {
             let (weight, verdict) = (family.weights[index], &mut decision.kernels[index]);
@@ -105,8 +117,9 @@ impl Shares {
     }
 }
 
-/// A few resamples can show that the sides differ, but not which columns differ a little.
-fn name_columns_on_all<M: Sync>(
+/// The columns get all the resamples, twice those of the last stage, since each has only a part of
+/// the level.
+fn name_columns<M: Sync>(
     family: &Family<M>,
     null: &dyn Resampler<M>,
     table: &mut [Scores],
@@ -121,7 +134,7 @@ fn name_columns_on_all<M: Sync>(
     Ok(())
 }
 
-/// Once adjusted, no column's p-value is then below that of the test which stopped.
+/// Once adjusted, no column's p-value is then below that of the test.
 fn name_no_column(table: &mut [Scores], pvalue: f64) {
     for scores in table {
         let least = pvalue / scores.by_column.len() as f64;

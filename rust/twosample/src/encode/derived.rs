@@ -97,7 +97,12 @@ impl Derivation {
 }
 
 /// [`Derived::standardised`] and [`Derived::scores`].
-fn score(numbers: &[Number], flags: &[Flag], columns: &[&[f64]], run: Run) -> Result<[Array2<f64>; 2]> {
+fn score(
+    numbers: &[Number],
+    flags: &[Flag],
+    columns: &[&[f64]],
+    run: Run,
+) -> Result<[Array2<f64>; 2]> {
     let rows = columns[0].len();
     let mut standardised = memory::matrix(WHAT, (numbers.len(), rows), run)?;
     let mut scores = memory::matrix(WHAT, (numbers.len() + flags.len(), rows), run)?;

@@ -24,7 +24,6 @@ pub(crate) use derived::{Derivation, Derived, Fitted};
 pub(crate) use encoded::Encoded;
 pub(crate) use encoder::{EncodedRows, Encoder};
 pub(crate) use partition::{Partition, Term, commonest};
-pub(crate) use relations::squared_norms;
 pub(crate) use sorted::SortedColumn;
 pub use views::Scaling;
 pub(crate) use views::{View, Views};

@@ -42,7 +42,8 @@ impl Relations {
     /// `scores` has a row for each column, and those of the `numbers` come first.
     pub fn fit(scores: ArrayView2<f64>, numbers: usize, run: Run) -> Result<Self> {
         let rows = scores.ncols();
-        let are_few = |&count: &usize| count <= MOST_REGRESSORS && count * ROWS_PER_REGRESSOR <= rows;
+        let are_few =
+            |&count: &usize| count <= MOST_REGRESSORS && count * ROWS_PER_REGRESSOR <= rows;
         match [scores.nrows(), numbers].into_iter().find(are_few).filter(|_| numbers > 0) {
             Some(count) => Self::regressions(scores.slice(s![..count, ..]), numbers, run),
             None => Self::factors(scores.slice(s![..numbers, ..]), run),
@@ -58,7 +59,10 @@ impl Relations {
         for (number, mut row) in precision.rows_mut().into_iter().enumerate() {
             row /= row[number].sqrt();
         }
-        Ok(Self::Regressions { whitening: root.slice(s![..numbers, ..numbers]).to_owned(), precision })
+        Ok(Self::Regressions {
+            whitening: root.slice(s![..numbers, ..numbers]).to_owned(),
+            precision,
+        })
     }
 
     fn factors(scores: ArrayView2<f64>, run: Run) -> Result<Self> {
@@ -74,7 +78,9 @@ impl Relations {
     }
 
     pub fn departures(&self, scores: ArrayView2<f64>, run: Run) -> Result<Departures> {
-        let times = |matrix: &Array2<f64>| product(matrix.view(), scores.slice(s![..matrix.ncols(), ..]), run);
+        let times = |matrix: &Array2<f64>| {
+            product(matrix.view(), scores.slice(s![..matrix.ncols(), ..]), run)
+        };
         let none = || Array2::zeros((0, scores.ncols()));
         let (mut leverage, whitened, residuals) = match self {
             Self::Regressions { whitening, precision } => {
@@ -88,7 +94,9 @@ impl Relations {
                 (left, none(), none())
             }
         };
-        leverage.iter_mut().for_each(|own| *own = (*own / LEVERAGE_STEP + 0.4) as u64 as f64 * LEVERAGE_STEP);
+        leverage
+            .iter_mut()
+            .for_each(|own| *own = (*own / LEVERAGE_STEP + 0.4) as u64 as f64 * LEVERAGE_STEP);
         Ok(Departures { whitened, residuals, leverage })
     }
 }
@@ -102,7 +110,7 @@ fn orthonormal(vectors: Array2<f64>, run: Run) -> Result<Array2<f64>> {
 }
 
 /// Those of the matrix's columns.
-pub(crate) fn squared_norms(matrix: ArrayView2<f64>, run: Run) -> Result<Vec<f64>> {
+fn squared_norms(matrix: ArrayView2<f64>, run: Run) -> Result<Vec<f64>> {
     let (mut norms, mut pace) = (memory::zeros(WHAT, matrix.ncols(), run)?, run.pace());
     for line in matrix.axis_iter(Axis(0)) {
         pace.advance(line.len())?;

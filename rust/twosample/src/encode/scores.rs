@@ -72,7 +72,8 @@ impl Number {
         let shares = scores.iter().map(|score| libm::erfc(-score / 2f64.sqrt()) / 2.0).collect();
         let ladder = [scores, shares];
         let found = encoded.each_column(run, |column, sorted| {
-            let ColumnFit::Numbers { value: Some(affine), .. } = encoded.coordinates.columns[column]
+            let ColumnFit::Numbers { value: Some(affine), .. } =
+                encoded.coordinates.columns[column]
             else {
                 return Ok(None);
             };
@@ -107,8 +108,10 @@ impl Flag {
                 let is_common = tied.len().min(rows - tied.len()) >= LEAST_FLAGGED;
                 is_common && (sorted.categorical || value(tied).is_nan())
             };
-            let flag = |tied: &[u32]| {
-                Self { column, key: sort_key(value(tied)), share: tied.len() as f64 / rows as f64 }
+            let flag = |tied: &[u32]| Self {
+                column,
+                key: sort_key(value(tied)),
+                share: tied.len() as f64 / rows as f64,
             };
             memory::collect(WHAT, sorted.ties().filter(is_flag).map(flag), run)
         })?;

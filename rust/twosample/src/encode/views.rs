@@ -119,14 +119,17 @@ impl Views {
         if scaling == Scaling::Raw {
             return &self.raw;
         }
-        let found = self.seen_by(scaling).scaled.iter().find(|own| own.0 == scaling.without_strata());
+        let found =
+            self.seen_by(scaling).scaled.iter().find(|own| own.0 == scaling.without_strata());
         &found.expect("a member names the scalings that it looks at").1
     }
 
     pub fn points(&self, view: View, run: Run) -> Result<Arc<Points>> {
         match view.scaling {
             Scaling::Raw => Ok(self.raw.clone()),
-            scaling => view.of(self.scaled(scaling), &self.seen_by(scaling).encoded().coordinates, run),
+            scaling => {
+                view.of(self.scaled(scaling), &self.seen_by(scaling).encoded().coordinates, run)
+            }
         }
     }
 

@@ -67,8 +67,14 @@ pub(super) fn row_labels<S: Simd>(
 }
 
 /// The labels of every row in one batch, one vector to a row, and then of a row that has none.
-pub(super) fn by_row<S: Simd>(simd: S, labels: &Labels, batch: usize, run: Run) -> Result<Vec<S::u64s>> {
-    let mut rows = memory::with_capacity("the resamples", labels.rows().next_multiple_of(64) + 1, run)?;
+pub(super) fn by_row<S: Simd>(
+    simd: S,
+    labels: &Labels,
+    batch: usize,
+    run: Run,
+) -> Result<Vec<S::u64s>> {
+    let mut rows =
+        memory::with_capacity("the resamples", labels.rows().next_multiple_of(64) + 1, run)?;
     extend_by_row(simd, labels, batch, &mut rows);
     Ok(rows)
 }

@@ -6,7 +6,7 @@ use fearless_simd_macros::simd;
 use super::bits::{self, STEP};
 use super::{Dense, STATISTICS, Scores, Units};
 use crate::Result;
-use crate::design::Marks;
+use crate::design::{Labels, Marks};
 use crate::encode::{Partition, Term};
 use crate::exec::{Run, memory};
 
@@ -43,11 +43,17 @@ fn worst_column<V: Sync>(
         Ok(worst)
     };
     let mut worst = Scores::exact(lowest()?, TOLERANCE);
-    run.fold(columns.len().div_ceil(per_task), cycles, || (), of_task, |_, some| {
-        raise(&mut worst.values, &some.values);
-        worst.by_column.extend(some.by_column);
-        Ok(())
-    })?;
+    run.fold(
+        columns.len().div_ceil(per_task),
+        cycles,
+        || (),
+        of_task,
+        |_, some| {
+            raise(&mut worst.values, &some.values);
+            worst.by_column.extend(some.by_column);
+            Ok(())
+        },
+    )?;
     Ok(worst)
 }
 
@@ -96,11 +102,27 @@ pub(crate) fn from_features(columns: &[Vec<Dense>], marks: &Marks, run: Run) -> 
 }
 
 /// [`worst_column`] for labels on single rows.
-pub(crate) fn from_cells(columns: &[Vec<Partition>], units: &Units, marks: &Marks, run: Run) -> Result<Scores> {
+pub(crate) fn from_cells(
+    columns: &[Vec<Partition>],
+    units: &Units,
+    marks: &Marks,
+    run: Run,
+) -> Result<Scores> {
     dispatch!(run.level(), simd => by_counting(simd, columns, units, marks, run))
 }
 
-fn by_counting<S: Simd>(simd: S, columns: &[Vec<Partition>], units: &Units, marks: &Marks, run: Run) -> Result<Scores> {
+/// Roughly the processor cycles that [`from_cells`] takes.
+pub(crate) fn counting_cycles(columns: usize, labels: &Labels) -> f64 {
+    (columns * labels.resamples() * (labels.rows() / 128 + 24)) as f64
+}
+
+fn by_counting<S: Simd>(
+    simd: S,
+    columns: &[Vec<Partition>],
+    units: &Units,
+    marks: &Marks,
+    run: Run,
+) -> Result<Scores> {
     let labels = &marks.labels;
     let (rows, resamples) = (labels.rows(), labels.resamples());
     let batches = resamples.div_ceil(bits::batch::<S>());
@@ -108,7 +130,7 @@ fn by_counting<S: Simd>(simd: S, columns: &[Vec<Partition>], units: &Units, mark
         bits::by_row(simd, labels, batch, run)
     })?;
     let share = marks.count_range.0 as f64 / rows as f64;
-    let cycles = (columns.len() * (rows * batches * 2 + resamples * 24)) as f64;
+    let cycles = counting_cycles(columns.len(), labels);
     let expected = |cell: &[u32]| {
         let of_strata = |centres: &Vec<f64>| cell.iter().map(|&row| centres[row as usize]).sum();
         share * cell.len() as f64 + units.centres.as_ref().map_or(0.0, of_strata)

@@ -43,6 +43,10 @@ impl Part {
         self.strips.iter().map(Strip::len).sum()
     }
 
+    pub fn cycles(&self, labels: &Labels) -> f64 {
+        self.strips.len() as f64 * Strip::cycles(labels)
+    }
+
     /// The pooled squares in each resample, and the feature with the largest observed one.
     fn pooled(&self, labels: &Labels, run: Run) -> Result<(Vec<f64>, usize)> {
         let of_strip = |(): &mut (), index: usize| {
@@ -65,17 +69,24 @@ impl Part {
 
         let mut all = memory::zeros(STATISTICS, labels.resamples(), run)?;
         let mut strongest = (0.0, 0);
-        let cycles = self.strips.len() as f64 * Strip::cycles(labels);
-        run.fold(self.strips.len(), cycles, || (), of_strip, |index, (pooled, observed)| {
-            match self.pooling {
-                Pooling::Largest => columns::raise(&mut all, &pooled),
-                Pooling::Total => all.iter_mut().zip(pooled).for_each(|(total, own)| *total += own),
-            }
-            for (square, feature) in observed.into_iter().zip(index * WIDTH..) {
-                strongest = if square > strongest.0 { (square, feature) } else { strongest };
-            }
-            Ok(())
-        })?;
+        run.fold(
+            self.strips.len(),
+            self.cycles(labels),
+            || (),
+            of_strip,
+            |index, (pooled, observed)| {
+                match self.pooling {
+                    Pooling::Largest => columns::raise(&mut all, &pooled),
+                    Pooling::Total => {
+                        all.iter_mut().zip(pooled).for_each(|(total, own)| *total += own)
+                    }
+                }
+                for (square, feature) in observed.into_iter().zip(index * WIDTH..) {
+                    strongest = if square > strongest.0 { (square, feature) } else { strongest };
+                }
+                Ok(())
+            },
+        )?;
         Ok((all, strongest.1))
     }
 
@@ -83,7 +94,9 @@ impl Part {
     fn surprise(&self, square: f64, count: f64, units: f64) -> f64 {
         match self.pooling {
             // Student's law, since a standard score cannot pass the root of the units.
-            Pooling::Largest => -units / 2.0 * (-square / (units + 1.0)).max(-0.999).ln_1p() - count.ln(),
+            Pooling::Largest => {
+                -units / 2.0 * (-square / (units + 1.0)).max(-0.999).ln_1p() - count.ln()
+            }
             // Chernoff's bound for chi-squared. Below its mean, the sign keeps the order.
             Pooling::Total => {
                 let ratio = (square / count).max(f64::MIN_POSITIVE);
@@ -98,7 +111,9 @@ impl Pooling {
     fn of(self, squares: [f32; WIDTH]) -> f64 {
         match self {
             // Squares are not negative, so their bits are in their order.
-            Self::Largest => f32::from_bits(squares.map(f32::to_bits).into_iter().fold(0, u32::max)).into(),
+            Self::Largest => {
+                f32::from_bits(squares.map(f32::to_bits).into_iter().fold(0, u32::max)).into()
+            }
             Self::Total => squares.into_iter().map(f64::from).sum(),
         }
     }
@@ -119,7 +134,8 @@ pub(crate) fn scores(parts: &[Part], null: Null, marks: &Marks, run: Run) -> Res
     if scores.leads() {
         for (part, strongest) in candidates {
             let feature = part.strips[strongest / WIDTH].feature(strongest % WIDTH, run)?;
-            scores.bound = scores.bound.min((parts.len() * part.len()) as f64 * null.tail(&feature));
+            scores.bound =
+                scores.bound.min((parts.len() * part.len()) as f64 * null.tail(&feature));
         }
     }
     Ok(scores)

@@ -147,7 +147,10 @@ pub(super) fn forms(
             Precision::Single => summary.single_precision_error(marks),
             Precision::Double => 0.0,
         };
-        Scores { error, ..Scores::exact(values, marks.tolerance(2.0 * summary.magnitude, summary.largest)) }
+        Scores {
+            error,
+            ..Scores::exact(values, marks.tolerance(2.0 * summary.magnitude, summary.largest))
+        }
     };
     Ok(totals.into_iter().map(finish).collect())
 }

@@ -74,7 +74,8 @@ impl Strip {
 
     /// The processor cycles that [`each_resample`](Self::each_resample) takes.
     pub fn cycles(labels: &Labels) -> f64 {
-        (labels.rows().div_ceil(64) * (30 * labels.resamples() + 2000) + 20 * labels.resamples()) as f64
+        (labels.rows().div_ceil(64) * (30 * labels.resamples() + 2000) + 20 * labels.resamples())
+            as f64
     }
 
     /// Calls `visit(resample, scores)`. Lanes that hold no feature score 0.

@@ -104,7 +104,13 @@ pub(super) fn add_marked<S: Simd>(
 
 /// Adds to the sum of each resample, from the `first` on, the `rows` that it puts on the first side.
 #[simd]
-pub(super) fn add_labelled<S: Simd>(simd: S, rows: &[[f32; 16]], labels: &Labels, first: usize, sums: &mut [[f32; 16]]) {
+pub(super) fn add_labelled<S: Simd>(
+    simd: S,
+    rows: &[[f32; 16]],
+    labels: &Labels,
+    first: usize,
+    sums: &mut [[f32; 16]],
+) {
     let mut tables = Tables::<f32x16<S>>::new(simd);
     for (word, rows) in rows.chunks(64).enumerate() {
         tables.fill(

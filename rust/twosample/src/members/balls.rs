@@ -1,13 +1,12 @@
 //! Each row's nearest rows. It sees a small new cluster, such as a new topic among embeddings.
 
-use ndarray::{Array2, ArrayView2, Axis};
-use rand::Rng;
-use rand::seq::index;
+use ndarray::{Array2, ArrayView2, s};
 
 use super::sets::{Scanned, worthwhile};
 use super::{Member, OnRows, Rows, Statistic};
 use crate::engine::{Candidates, Lattice, Neighbour, Scan, Sets};
 use crate::exec::{Branch, Run, memory};
+use crate::order::shuffle;
 use crate::tuning::balls::{CENTRES, FEW_COLUMNS, HUB_NEIGHBOURS, HUB_ROWS, HUB_SHARE, SIZES};
 use crate::tuning::sets::RAREST_CHANCE;
 use crate::{Result, Scaling};
@@ -25,25 +24,30 @@ impl OnRows for Balls {
         let sizes = Vec::from_iter(SIZES.into_iter().filter(|size| allowed.contains(&(2 * size))));
         let Some(&largest) = sizes.last().filter(|_| points.nrows() > 1) else { return Ok(None) };
 
-        let run = run.branch(Branch::Neighbours);
-        let candidates = Candidates { points, handicaps: handicaps(points, run)?, salt: run.rng(0).next_u64() };
-        let centres = some_of(points, CENTRES, 1, run)?;
-        let balls = candidates.nearest(centres.view(), largest, run)?;
-        let table = |balls: &[Vec<Neighbour>]| {
+        let mut order = memory::collect(WHAT, 0..rows.len() as u32, run)?;
+        shuffle(&mut order, &mut run.branch(Branch::Neighbours).rng(0), run)?;
+        let points = rearranged(points, &order, run)?;
+        let candidates = Candidates::new(points.view(), &handicaps(points.view(), run)?, run)?;
+        let balls = candidates.nearest(first(points.view(), CENTRES), largest, run)?;
+        let table = |balls: &[Neighbour]| {
             let shells = (0..sizes.len()).map(|k| sizes[k] - sizes[..k].last().unwrap_or(&0));
-            let mut lattice = Lattice::new(balls.iter().flat_map(|_| shells.clone()), allowed.clone(), run)?;
-            for first in (0..lattice.cell_count()).step_by(sizes.len()) {
+            let mut lattice = Lattice::new(
+                balls.chunks(largest).flat_map(|_| shells.clone()),
+                allowed.clone(),
+                run,
+            )?;
+            for start in (0..lattice.cell_count()).step_by(sizes.len()) {
                 let mut ball = None;
-                for cell in first..first + sizes.len() {
+                for cell in start..start + sizes.len() {
                     let shell = lattice.cells(cell..cell + 1);
                     let node = *ball.insert(lattice.union(ball, shell));
                     lattice.scan(node, 1.0);
                 }
             }
-            let rows = memory::collect(WHAT, balls.iter().flatten().map(|own| own.index), run)?;
+            let rows = memory::collect(WHAT, balls.iter().map(|own| order[own.place()]), run)?;
             Ok(Sets { lattice, rows })
         };
-        let tables = balls.chunks(BALLS_PER_TABLE).map(table).collect::<Result<_>>()?;
+        let tables = balls.chunks(BALLS_PER_TABLE * largest).map(table).collect::<Result<_>>()?;
         let member = Member::named("Balls", "a small cluster of rows", Scaling::Ranks);
         Ok(Scan::new(tables, rows.null, run)?.map(|scan| Scanned::boxed(member, scan)))
     }
@@ -51,32 +55,39 @@ impl OnRows for Balls {
 
 /// In many columns a few central rows, the hubs, are near to all the others and would fill every
 /// ball. So a row is pushed away by as much as its own neighbours are nearer than the loneliest's.
-fn handicaps(points: ArrayView2<f64>, run: Run) -> Result<Vec<f64>> {
+fn handicaps(points: ArrayView2<f32>, run: Run) -> Result<Vec<f32>> {
     if points.nrows() <= FEW_COLUMNS {
-        return memory::zeros(WHAT, points.ncols(), run);
+        return Ok(Vec::new());
     }
-    let some = some_of(points, HUB_ROWS, 2, run)?;
-    let candidates = Candidates { points: some.view(), handicaps: vec![0.0; some.ncols()], salt: 0 };
-    // The nearest may be the row itself.
-    let reach = |nearest: Vec<Neighbour>| {
-        nearest[1..].iter().map(|own| own.distance()).sum::<f64>() / HUB_NEIGHBOURS as f64
-    };
+    let candidates = Candidates::new(first(points, HUB_ROWS), &[], run)?;
     let nearest = candidates.nearest(points, HUB_NEIGHBOURS + 1, run)?;
-    let mut reaches = memory::collect(WHAT, nearest.into_iter().map(reach), run)?;
-    let loneliest = reaches.iter().copied().fold(0.0, f64::max);
+    // The nearest may be the row itself.
+    let reach = |own: &[Neighbour]| {
+        own[1..].iter().map(|own| own.distance()).sum::<f32>() / HUB_NEIGHBOURS as f32
+    };
+    let mut reaches = memory::collect(WHAT, nearest.chunks(HUB_NEIGHBOURS + 1).map(reach), run)?;
+    let loneliest = reaches.iter().copied().fold(0.0, f32::max);
     reaches.iter_mut().for_each(|reach| *reach = HUB_SHARE * (loneliest - *reach));
     Ok(reaches)
 }
 
-/// At most `most` of the points, drawn from this random `stream`.
-pub(super) fn some_of(points: ArrayView2<f64>, most: usize, stream: usize, run: Run) -> Result<Array2<f64>> {
-    let count = most.min(points.ncols());
-    let chosen = index::sample(&mut run.rng(stream), points.ncols(), count).into_vec();
-    let mut some = memory::matrix(WHAT, (points.nrows(), count), run)?;
-    let mut pace = run.pace();
-    for (mut own, all) in some.axis_iter_mut(Axis(0)).zip(points.axis_iter(Axis(0))) {
-        pace.advance(count)?;
-        own.iter_mut().zip(&chosen).for_each(|(value, &row)| *value = all[row]);
+fn first(points: ArrayView2<'_, f32>, most: usize) -> ArrayView2<'_, f32> {
+    points.slice_move(s![.., ..most.min(points.ncols())])
+}
+
+/// The points in this `order`, in float32. Their coordinates are sorted too, so that the rounding of
+/// a distance does not depend on the order of the columns.
+fn rearranged(points: ArrayView2<f64>, order: &[u32], run: Run) -> Result<Array2<f32>> {
+    let mut lines = memory::with_capacity(WHAT, points.nrows(), run)?;
+    for line in points.rows() {
+        lines.push(memory::collect(WHAT, order.iter().map(|&row| line[row as usize] as f32), run)?);
     }
-    Ok(some)
+    lines.sort_unstable_by(|a, b| a.partial_cmp(b).expect("scores are finite"));
+    let mut values = memory::with_capacity(WHAT, points.len(), run)?;
+    let mut pace = run.pace();
+    for line in lines {
+        pace.advance(line.len())?;
+        values.extend(line);
+    }
+    Ok(Array2::from_shape_vec(points.dim(), values).expect("the length is the same"))
 }

@@ -32,10 +32,12 @@ pub(crate) fn bursts<'a>(
             let node = lattice.cells(rank..rank + 1);
             lattice.scan(node, 1.0 / (rank + 1) as f64);
         }
-        let rows = starts.iter().flat_map(|&start| &curve[start..start + size]).map(|&(_, row)| row);
+        let rows =
+            starts.iter().flat_map(|&start| &curve[start..start + size]).map(|&(_, row)| row);
         Ok(Sets { lattice, rows: rows.collect() })
     };
-    let tables = run.part(0.0).map(sizes.len(), (sizes.len() * curve.len() * 10) as f64, of_size)?;
+    let tables =
+        run.part(0.0).map(sizes.len(), (sizes.len() * curve.len() * 10) as f64, of_size)?;
     let member = Member::named("Bursts", "a burst of points", Scaling::Raw);
     Ok(Scan::new(tables, null, run)?.map(|scan| Scanned::boxed(member, scan)))
 }
@@ -53,7 +55,8 @@ fn along_a_curve(points: &Points, window: &Domain, run: Run) -> Result<Vec<(u64,
             let step = ((share * (1u64 << digits) as f64) as u64).min((1 << digits) - 1);
             place |= match axes {
                 1 => step,
-                _ => (0..digits).fold(0, |bits, digit| bits | (step >> digit & 1) << (digit * axes + axis)),
+                _ => (0..digits)
+                    .fold(0, |bits, digit| bits | (step >> digit & 1) << (digit * axes + axis)),
             };
         }
         (place, row as u32)
@@ -74,7 +77,8 @@ fn densest(curve: &[(u64, u32)], size: usize, run: Run) -> Result<Vec<usize>> {
     let length = |first: usize, last: usize| (curve[last].0 - curve[first].0 + 1) as f64;
     let reach = SURROUNDINGS * size;
     let shortness = |start: usize| {
-        let (first, last) = (start.saturating_sub(reach), (start + size + reach).min(curve.len() - 1));
+        let (first, last) =
+            (start.saturating_sub(reach), (start + size + reach).min(curve.len() - 1));
         length(start, start + size - 1) * (last - first) as f64 / length(first, last)
     };
     let by_shortness = |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0);

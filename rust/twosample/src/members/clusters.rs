@@ -7,13 +7,15 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 
-use super::balls::some_of;
+use super::drawn::some_of;
 use super::measures::{Measure, Measured};
 use crate::Result;
 use crate::encode::Fitted;
 use crate::engine::gaps::Pooling;
 use crate::exec::{Branch, Run};
-use crate::tuning::clusters::{FITTED_ROWS, LEAST_GAIN, MOST_CLUSTERS, MOST_COLUMNS, ROWS_PER_CLUSTER, STEPS, TRIES};
+use crate::tuning::clusters::{
+    FITTED_ROWS, LEAST_GAIN, MOST_CLUSTERS, MOST_COLUMNS, ROWS_PER_CLUSTER, STEPS, TRIES,
+};
 
 pub(super) const CLUSTERS: Measured = Measured {
     name: "Clusters",
@@ -28,7 +30,7 @@ fn find(fitted: &Fitted, run: Run) -> Result<Vec<Measure>> {
     if !(1..=MOST_COLUMNS).contains(&columns) {
         return Ok(Vec::new());
     }
-    let some = some_of(points, FITTED_ROWS, 0, run)?;
+    let some = some_of(points, FITTED_ROWS, run)?;
     let Some(centres) = best_centres(some.view(), &mut run.rng(1)).map(Arc::new) else {
         return Ok(Vec::new());
     };
@@ -41,7 +43,11 @@ fn find(fitted: &Fitted, run: Run) -> Result<Vec<Measure>> {
 
 /// For each cluster and each term, the product of those columns' offsets from the cluster's centre.
 /// It is 0 for rows of other clusters.
-fn moments(centres: Arc<Vec<Array1<f64>>>, terms: Vec<Vec<usize>>, fitted: ArrayView2<f64>) -> Measure {
+fn moments(
+    centres: Arc<Vec<Array1<f64>>>,
+    terms: Vec<Vec<usize>>,
+    fitted: ArrayView2<f64>,
+) -> Measure {
     // Less its mean in the cluster, a moment does not change with the cluster's share.
     let (own, _) = nearest(fitted, &centres);
     let mut means = Vec::new();
@@ -99,7 +105,8 @@ fn cost(own: &[usize], distances: &[f64], columns: usize) -> f64 {
     const NATS_PER_NUMBER: f64 = 3.0;
     let (rows, mut sizes) = (own.len() as f64, [0.0; MOST_CLUSTERS]);
     own.iter().for_each(|&cluster| sizes[cluster] += 1.0);
-    let of_cluster = |size: &f64| size * (rows / size).ln() + NATS_PER_NUMBER * (columns + 1) as f64;
+    let of_cluster =
+        |size: &f64| size * (rows / size).ln() + NATS_PER_NUMBER * (columns + 1) as f64;
     let of_clusters: f64 = sizes.iter().filter(|&&size| size > 0.0).map(of_cluster).sum();
     let variance = distances.iter().sum::<f64>() / rows + LEAST_VARIANCE;
     of_clusters / rows + columns as f64 / 2.0 * variance.ln()
@@ -124,7 +131,8 @@ fn next_centre(points: ArrayView2<f64>, distances: &[f64], rng: &mut ChaCha8Rng)
 }
 
 fn move_to_means(points: ArrayView2<f64>, own: &[usize], centres: &mut [Array1<f64>]) {
-    let (mut sums, mut sizes) = (Array2::zeros((centres.len(), points.nrows())), [0.0; MOST_CLUSTERS]);
+    let (mut sums, mut sizes) =
+        (Array2::zeros((centres.len(), points.nrows())), [0.0; MOST_CLUSTERS]);
     for (column, values) in points.rows().into_iter().enumerate() {
         values.iter().zip(own).for_each(|(value, &cluster)| sums[(cluster, column)] += value);
     }
@@ -141,7 +149,9 @@ fn nearest(points: ArrayView2<f64>, centres: &[Array1<f64>]) -> (Vec<usize>, Vec
     const TIED: f64 = 1e-9;
     let (mut own, mut least) = (vec![0; points.ncols()], vec![f64::INFINITY; points.ncols()]);
     for (cluster, centre) in centres.iter().enumerate() {
-        for ((own, least), distance) in own.iter_mut().zip(&mut least).zip(squared_distances(points, centre.view())) {
+        for ((own, least), distance) in
+            own.iter_mut().zip(&mut least).zip(squared_distances(points, centre.view()))
+        {
             let is_nearer = distance + TIED < *least;
             (*own, *least) = if is_nearer { (cluster, distance) } else { (*own, *least) };
         }

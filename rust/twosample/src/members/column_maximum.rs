@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView1, Axis, s};
 
+use super::statistic::if_brief;
 use super::{Member, Rows, Statistic};
 use crate::design::{Marks, Null, Units, tails};
 use crate::encode::{CellMap, Partition, Term};
@@ -44,7 +45,8 @@ impl<'a> ColumnMaximum<'a> {
         let columns = match &units.of_rows {
             None => Columns::Cells(partitions),
             Some(of_rows) => {
-                let of_view = |cells: &Partition| features(cells, of_rows, strata, run).map(Dense::Stored);
+                let of_view =
+                    |cells: &Partition| features(cells, of_rows, strata, run).map(Dense::Stored);
                 let of_column = |views: &Vec<Partition>| views.iter().map(&of_view).collect();
                 Columns::Features(partitions.iter().map(of_column).collect::<Result<_>>()?)
             }
@@ -94,9 +96,12 @@ impl<'a> ColumnMaximum<'a> {
                 Ok(self.bound_by_features(&features(cells, &singles, &self.strata, run)?))
             }
         };
-        let of_features = |own: &Dense| self.bound_by_features(&own.of_rows(all.clone()).to_owned());
+        let of_features =
+            |own: &Dense| self.bound_by_features(&own.of_rows(all.clone()).to_owned());
         let bounds: Vec<f64> = match &self.columns {
-            Columns::Cells(columns) => columns[column].iter().map(of_cells).collect::<Result<_>>()?,
+            Columns::Cells(columns) => {
+                columns[column].iter().map(of_cells).collect::<Result<_>>()?
+            }
             Columns::Features(columns) => columns[column].iter().map(of_features).collect(),
         };
         Ok(bounds.len() as f64 * bounds.into_iter().fold(1.0, f64::min))
@@ -122,6 +127,15 @@ impl Statistic for ColumnMaximum<'_> {
         &self.member
     }
 
+    fn serial_cycles(&self, marks: &Marks) -> f64 {
+        match &self.columns {
+            Columns::Cells(cells) => {
+                if_brief(engine::columns::counting_cycles(cells.len(), &marks.labels))
+            }
+            Columns::Features(_) => 0.0,
+        }
+    }
+
     fn names_columns(&self) -> bool {
         self.names_columns
     }
@@ -138,7 +152,9 @@ impl Statistic for ColumnMaximum<'_> {
         // level that the resamples can reach, so the p-value is valid at every level.
         let floor = 1.0 / marks.labels.resamples() as f64;
         let lowered = |column: usize| match scores.by_column[column] {
-            pvalue if pvalue <= floor && !marks.enumerated => Ok(self.bound(column, run)?.min(pvalue)),
+            pvalue if pvalue <= floor && !marks.enumerated => {
+                Ok(self.bound(column, run)?.min(pvalue))
+            }
             pvalue => Ok(pvalue),
         };
         let at_floor = scores.by_column.iter().filter(|&&pvalue| pvalue <= floor).count();

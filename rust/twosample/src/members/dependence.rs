@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ndarray::{Array1, Array2, Axis, Zip};
 
-use super::balls::some_of;
+use super::drawn::some_of;
 use super::measures::{Measure, Measured};
 use crate::Result;
 use crate::encode::{Derived, Fitted};
@@ -45,7 +45,9 @@ fn find(fitted: &Fitted, run: Run) -> Result<Vec<Measure>> {
         pattern(pairs.clone()),
         products(pairs.clone(), |rows| rows.scores_of_numbers().to_owned()),
         // Columns that are far out together, whatever their signs.
-        products(pairs, move |rows| rows.scores_of_numbers().mapv(bell) - bell_means.view().insert_axis(Axis(1))),
+        products(pairs, move |rows| {
+            rows.scores_of_numbers().mapv(bell) - bell_means.view().insert_axis(Axis(1))
+        }),
     ])
 }
 
@@ -55,14 +57,18 @@ fn bell(score: f64) -> f64 {
 }
 
 /// The largest gap in the product of any pair's `factors`.
-fn products(pairs: Arc<[Pair]>, factors: impl Fn(&Derived) -> Array2<f64> + Send + Sync + 'static) -> Measure {
+fn products(
+    pairs: Arc<[Pair]>,
+    factors: impl Fn(&Derived) -> Array2<f64> + Send + Sync + 'static,
+) -> Measure {
     Measure::new(Pooling::Largest, pairs.len(), move |rows, output| {
         if pairs.is_empty() {
             return Ok(());
         }
         let factors = factors(rows);
         pairs.iter().try_for_each(|pair| {
-            let [x, y] = pair.columns.map(|k| factors.row(k).to_slice().expect("rows are contiguous"));
+            let [x, y] =
+                pair.columns.map(|k| factors.row(k).to_slice().expect("rows are contiguous"));
             output.push(x.iter().zip(y).map(|(x, y)| x * y))
         })
     })
@@ -87,10 +93,11 @@ fn pairs(rows: &Derived, run: Run) -> Result<Vec<Pair>> {
     if columns > MOST_COLUMNS {
         return Ok(Vec::new());
     }
-    let some = some_of(scores, CORRELATED_ROWS, 0, run.branch(Branch::Correlations))?;
+    let some = some_of(scores, CORRELATED_ROWS, run.branch(Branch::Correlations))?;
     let sums = product(some.view(), some.t(), run)?;
     // In float32, so that correlations which are equal but for rounding stand or fall together.
-    let correlations = map_entries(&sums, |sum| f64::from((sum / some.ncols() as f64) as f32), run)?;
+    let correlations =
+        map_entries(&sums, |sum| f64::from((sum / some.ncols() as f64) as f32), run)?;
     let all = || {
         let each = (0..columns).flat_map(|j| (0..j).map(move |k| [j, k]));
         each.map(|columns| Pair { columns, correlation: correlations[columns] })

@@ -84,19 +84,22 @@ struct Tail {
 
 impl Tail {
     fn fit(values: &mut [f64]) -> Self {
-        let [outer, inner] = [SCALE_SHARE, ANCHOR_SHARE].map(|share| (share * values.len() as f64) as usize);
+        let [outer, inner] =
+            [SCALE_SHARE, ANCHOR_SHARE].map(|share| (share * values.len() as f64) as usize);
         let anchor = *values.select_nth_unstable_by(inner, f64::total_cmp).1;
         let tail = &mut values[..=inner];
         let at_scale = *tail.select_nth_unstable_by(outer, f64::total_cmp).1;
         let lowest = tail.iter().copied().fold(anchor, f64::min);
-        let width = [anchor - at_scale, anchor - lowest].into_iter().find(|&width| width > ROUNDING);
+        let width =
+            [anchor - at_scale, anchor - lowest].into_iter().find(|&width| width > ROUNDING);
         Self { anchor: anchor - ROUNDING, scale: EXCESS_AT_SCALE / width.unwrap_or(1.0) }
     }
 
     /// Of a value below the anchor. The lowest values come first.
     fn cell(self, value: f64) -> u32 {
         let stretched = 1.0 + (self.anchor - value) * self.scale;
-        let steps = (stretched.to_bits() - 1f64.to_bits()) >> (f64::MANTISSA_DIGITS - 1 - CELL_BITS);
+        let steps =
+            (stretched.to_bits() - 1f64.to_bits()) >> (f64::MANTISSA_DIGITS - 1 - CELL_BITS);
         (CELLS as u64 - 1).saturating_sub(steps) as u32
     }
 }
@@ -130,7 +133,8 @@ impl Sorting for Tails {
         // Noise in a column shows in both tails of its residual at once.
         if let Source::Residual(_) = self.source {
             for &(node, weight) in &high {
-                let gap = |other: &&(usize, f64)| lattice.size(other.0).abs_diff(lattice.size(node));
+                let gap =
+                    |other: &&(usize, f64)| lattice.size(other.0).abs_diff(lattice.size(node));
                 if let Some(&(other, _)) = low.iter().min_by_key(gap) {
                     let both = lattice.union(Some(other), node);
                     lattice.scan(both, 2.0 * weight);
@@ -145,7 +149,8 @@ impl Sorting for Tails {
 /// A tail is cut once it has grown by some factor, and wherever empty cells follow. Rows that stand
 /// apart from the rest are the likeliest to be a fault, so such a cut has more weight.
 fn nested_tails(lattice: &mut Lattice, first: usize) -> Vec<(usize, f64)> {
-    let filled = Vec::from_iter((first..first + CELLS).filter(|&cell| lattice.rows_in(cell..cell + 1) > 0));
+    let filled =
+        Vec::from_iter((first..first + CELLS).filter(|&cell| lattice.rows_in(cell..cell + 1) > 0));
     let (mut tails, mut start) = (Vec::<(usize, f64)>::new(), first);
     for (place, &cell) in filled.iter().enumerate() {
         let (size, before) = (lattice.rows_in(first..cell + 1), lattice.rows_in(first..start));

@@ -108,28 +108,34 @@ pub(crate) fn most_members() -> usize {
     SAMPLES.iter().map(|entry| on_rows(entry).max(on_sketch(entry))).sum()
 }
 
+fn normalised(weights: impl Iterator<Item = f64>) -> Vec<f64> {
+    let weights: Vec<f64> = weights.collect();
+    let total: f64 = weights.iter().sum();
+    weights.iter().map(|weight| weight / total).collect()
+}
+
 /// The statistics that apply, with their weights.
 fn assembled<'a>(
     found: Vec<Option<Box<dyn Statistic + 'a>>>,
     weights: impl Iterator<Item = Weights>,
     rule: Rule,
 ) -> Family<'a> {
-    let applying = found.into_iter().zip(weights).filter_map(|(own, weights)| Some((own?, weights)));
+    let applying =
+        found.into_iter().zip(weights).filter_map(|(own, weights)| Some((own?, weights)));
     let (statistics, weights): (Vec<_>, Vec<_>) = applying.unzip();
-    let total: f64 = weights.concat().iter().sum();
-    let weights = weights.concat().iter().map(|weight| weight / total).collect();
+    let weights = normalised(weights.into_iter().flatten().copied());
     Family { statistics, weights, aggregation: Aggregation::harmonic(rule) }
 }
 
 /// The family for samples, on all their rows.
 pub(crate) fn on_rows<'a>(rows: &Rows<'_, 'a>, rule: Rule, run: Run) -> Result<Family<'a>> {
-    /// Up to so many cells, members are fitted side by side. Beyond, each has all the threads.
-    const FEW_CELLS: usize = 20_000;
+    /// Processor cycles to fit them all, at the least.
     const CYCLES: f64 = 1e6;
     let recipes = Vec::from_iter(SAMPLES.iter().filter_map(|entry| entry.on_rows));
-    let fit = |index: usize| recipes[index].0.fit(rows, run.part(0.0));
-    let are_few = rows.len() * rows.views.encoded().coordinates.len() <= FEW_CELLS;
-    let found = run.map(recipes.len(), if are_few { CYCLES } else { 0.0 }, fit)?;
+    // Side by side and from the last, which takes longest.
+    let fit = |index: usize| recipes[recipes.len() - 1 - index].0.fit(rows, run.part(0.0));
+    let mut found = run.map(recipes.len(), CYCLES, fit)?;
+    found.reverse();
     Ok(assembled(found, recipes.iter().map(|&(_, weights)| weights), rule))
 }
 

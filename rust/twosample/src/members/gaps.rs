@@ -51,7 +51,8 @@ impl Grid {
 
         let step = alike.iter().sum::<f64>() / alike.len() as f64;
         let grid = Self { origin: value(commonest), step };
-        let on_grid = column.present_ties().filter(|tied| !grid.misses(value(tied))).map(<[_]>::len);
+        let on_grid =
+            column.present_ties().filter(|tied| !grid.misses(value(tied))).map(<[_]>::len);
         let present = column.values.len() - column.missing();
         Ok((on_grid.sum::<usize>() as f64 >= ON_GRID * present as f64).then_some(grid))
     }

@@ -89,7 +89,9 @@ impl Tally for Levels {
         let cell = |&value: &f64| match &self.cells {
             _ if value.is_nan() => u32::MAX,
             Cells::Known(keys) => keys.binary_search(&sort_key(value)).unwrap_or(keys.len()) as u32,
-            Cells::Hashed(count) => (((scrambled(sort_key(value)) >> 32) * *count as u64) >> 32) as u32,
+            Cells::Hashed(count) => {
+                (((scrambled(sort_key(value)) >> 32) * *count as u64) >> 32) as u32
+            }
         };
         memory::collect(WHAT, rows.columns[self.column].iter().map(cell), run)
     }

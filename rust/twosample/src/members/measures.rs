@@ -1,11 +1,13 @@
 //! Members that compare the sides' means of some features of the rows. Each says what its features
 //! are; this file runs that on rows and on sketches.
 
+use super::statistic::if_brief;
 use super::{Member, OnRows, OnSketch, Rows, Scorer, Statistic};
+use crate::data::{LANES, Lanes};
 use crate::design::{Marks, Null, Units};
 use crate::encode::{Derived, EncodedRows, Fitted};
-use crate::engine::gaps::{self, Part, Pooling};
 use crate::engine::Scores;
+use crate::engine::gaps::{self, Part, Pooling};
 use crate::exec::{Run, memory};
 use crate::sketch::{Features, Pilot, SlotSums};
 use crate::{Result, Scaling};
@@ -43,8 +45,16 @@ impl Measure {
         Self { pooling, count, write: Box::new(write) }
     }
 
-    fn each(&self, rows: &Derived, run: Run, mut take: impl FnMut(&mut [f64]) -> Result<()>) -> Result<()> {
-        (self.write)(rows, &mut Output { values: memory::zeros(WHAT, rows.rows(), run)?, take: &mut take })
+    fn each(
+        &self,
+        rows: &Derived,
+        run: Run,
+        mut take: impl FnMut(&mut [f64]) -> Result<()>,
+    ) -> Result<()> {
+        (self.write)(
+            rows,
+            &mut Output { values: memory::zeros(WHAT, rows.rows(), run)?, take: &mut take },
+        )
     }
 
     fn on_units(&self, rows: &Derived, null: Null, run: Run) -> Result<Part> {
@@ -70,10 +80,15 @@ impl Features for Measure {
     }
 
     fn add(&self, _: &EncodedRows, rows: &Derived, sums: &mut SlotSums, run: Run) -> Result<()> {
-        let mut feature = 0;
+        // Features are added several at a time, since each slot's sums lie far from the next one's.
+        let (mut held, mut done) = (memory::filled(WHAT, Lanes::default(), rows.rows(), run)?, 0);
         self.each(rows, run, |values| {
-            sums.add(feature, values);
-            feature += 1;
+            let lane = done % LANES;
+            held.iter_mut().zip(values).for_each(|(own, value)| own.0[lane] = *value);
+            done += 1;
+            if lane + 1 == LANES || done == self.count {
+                sums.add(done - lane - 1, lane + 1, &held);
+            }
             Ok(())
         })
     }
@@ -134,7 +149,11 @@ struct Gaps {
 
 impl Gaps {
     /// `None` if no feature varies.
-    fn boxed(member: Member, mut parts: Vec<Part>, strata: Vec<[usize; 2]>) -> Option<Box<dyn Statistic>> {
+    fn boxed(
+        member: Member,
+        mut parts: Vec<Part>,
+        strata: Vec<[usize; 2]>,
+    ) -> Option<Box<dyn Statistic>> {
         parts.retain(|part| part.len() > 0);
         (!parts.is_empty()).then(|| Box::new(Self { member: [member], parts, strata }) as _)
     }
@@ -148,5 +167,9 @@ impl Statistic for Gaps {
     fn score(&self, marks: &Marks, run: Run) -> Result<Vec<Scores>> {
         let null = Null::permuting(Units::PLAIN, &self.strata);
         Ok(vec![gaps::scores(&self.parts, null, marks, run)?])
+    }
+
+    fn serial_cycles(&self, marks: &Marks) -> f64 {
+        if_brief(self.parts.iter().map(|part| part.cycles(&marks.labels)).sum())
     }
 }

@@ -11,6 +11,7 @@ mod clusters;
 mod column_maximum;
 mod dependence;
 mod discriminant;
+mod drawn;
 mod extremes;
 pub(crate) mod family;
 mod gaps;

@@ -54,9 +54,15 @@ pub(super) const SPREADS: Measured = Measured {
     within_strata: true,
 };
 
-fn each_line(matrix: ArrayView2<f64>, function: impl Fn(f64) -> f64, output: &mut Output) -> Result<()> {
+fn each_line(
+    matrix: ArrayView2<f64>,
+    function: impl Fn(f64) -> f64,
+    output: &mut Output,
+) -> Result<()> {
     for line in matrix.rows() {
-        output.push(line.to_slice().expect("rows are contiguous").iter().map(|&value| function(value)))?;
+        output.push(
+            line.to_slice().expect("rows are contiguous").iter().map(|&value| function(value)),
+        )?;
     }
     Ok(())
 }

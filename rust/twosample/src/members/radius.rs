@@ -22,7 +22,12 @@ fn sorted_radii(views: &Views, run: Run) -> Result<SortedColumn> {
 impl OnRows for Radius {
     fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Option<Box<dyn Statistic + 'a>>> {
         let cells = rows.views.each().map(|views| sorted_radii(views, run)?.partition(run));
-        Ok(Some(Box::new(ColumnMaximum::on_rows(member(), vec![cells.collect::<Result<_>>()?], rows, run)?)))
+        Ok(Some(Box::new(ColumnMaximum::on_rows(
+            member(),
+            vec![cells.collect::<Result<_>>()?],
+            rows,
+            run,
+        )?)))
     }
 }
 

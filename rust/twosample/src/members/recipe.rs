@@ -40,7 +40,8 @@ pub(crate) trait OnRows: Sync {
 }
 
 /// Makes a statistic on the blocks of a finished sketch, if it applies to them.
-pub(crate) type Scorer = Box<dyn Fn(&BlockSums, Run) -> Result<Option<Box<dyn Statistic>>> + Send + Sync>;
+pub(crate) type Scorer =
+    Box<dyn Fn(&BlockSums, Run) -> Result<Option<Box<dyn Statistic>>> + Send + Sync>;
 
 pub(crate) trait OnSketch: Sync {
     /// Tells the pilot which features to record of each row.

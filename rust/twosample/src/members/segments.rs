@@ -20,7 +20,11 @@ pub(super) const SEGMENTS: SetSearch = SetSearch {
 fn find(fitted: &Fitted, _: Option<usize>, _: Run) -> Result<Sortings> {
     let side = |(column, bands): (usize, &Bands)| {
         let is_ordered = matches!(bands, Bands::Ordered(_));
-        (bands.len() > usize::from(is_ordered)).then(|| Side { column, bands: bands.len(), is_ordered })
+        (bands.len() > usize::from(is_ordered)).then(|| Side {
+            column,
+            bands: bands.len(),
+            is_ordered,
+        })
     };
     let sides = Vec::from_iter(fitted.derivation.bands.iter().enumerate().filter_map(side));
     let pairs = (0..sides.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
@@ -75,7 +79,9 @@ impl Sorting for Crossing {
         let [down, across] = self.0;
         let mut by_band = Vec::new();
         for start in (0..down.bands).map(|band| band * (across.bands + 1)) {
-            let cells = Vec::from_iter((start..start + across.bands).map(|cell| lattice.cells(cell..cell + 1)));
+            let cells = Vec::from_iter(
+                (start..start + across.bands).map(|cell| lattice.cells(cell..cell + 1)),
+            );
             by_band.push(across.conditions(&cells, lattice));
         }
         let largest = LARGEST_SHARE * lattice.rows_in(0..self.cells()) as f64;

@@ -4,6 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::statistic::if_brief;
 use super::{Bounded, Member, OnRows, OnSketch, Rows, Scorer, Statistic};
 use crate::design::Marks;
 use crate::encode::Fitted;
@@ -61,11 +62,20 @@ impl OnRows for SetSearch {
             let sortings = (self.find)(fitted, None, run)?;
             let sort = |index: usize| {
                 let (sorting, sizes) = (&sortings[index], sizes.clone());
-                let mut sets = Sets::of_cells(&sorting.locate(&fitted.derived, run)?, sorting.cells(), sizes, run)?;
+                let mut sets = Sets::of_cells(
+                    &sorting.locate(&fitted.derived, run)?,
+                    sorting.cells(),
+                    sizes,
+                    run,
+                )?;
                 sorting.choose(&mut sets.lattice);
                 Ok((!sets.lattice.is_empty()).then_some(sets))
             };
-            let found = run.map(sortings.len(), (sortings.len() * rows.len() * CYCLES_PER_ROW) as f64, sort)?;
+            let found = run.map(
+                sortings.len(),
+                (sortings.len() * rows.len() * CYCLES_PER_ROW) as f64,
+                sort,
+            )?;
             memory::reserve::<Sets>(WHAT, found.len(), run)?;
             tables.extend(found.into_iter().flatten());
         }
@@ -92,6 +102,10 @@ impl Statistic for Scanned<'_> {
     fn score(&self, marks: &Marks, run: Run) -> Result<Vec<Scores>> {
         Ok(vec![self.scan.scores(marks, run)?])
     }
+
+    fn serial_cycles(&self, marks: &Marks) -> f64 {
+        if_brief(self.scan.cycles(&marks.labels))
+    }
 }
 
 impl OnSketch for SetSearch {
@@ -105,7 +119,8 @@ impl OnSketch for SetSearch {
             let mut tables = memory::with_capacity(WHAT, sortings.len(), run)?;
             for (sorting, span) in sortings.iter().zip(&spans) {
                 let [first, second] = sums.tallies(span.clone());
-                let cells = first.iter().zip(second).map(|(first, second)| (first + second) as usize);
+                let cells =
+                    first.iter().zip(second).map(|(first, second)| (first + second) as usize);
                 let mut lattice = Lattice::new(cells, sizes.clone(), run)?;
                 sorting.choose(&mut lattice);
                 tables.push((lattice, first));

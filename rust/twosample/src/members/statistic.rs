@@ -70,6 +70,13 @@ pub(crate) trait Statistic<M = Marks>: Send + Sync {
     }
 }
 
+/// The [serial cycles](Statistic::serial_cycles) of work that takes so many in all.
+pub(super) fn if_brief(cycles: f64) -> f64 {
+    /// About three milliseconds.
+    const BRIEF: f64 = 1e7;
+    if cycles <= BRIEF { cycles } else { 0.0 }
+}
+
 /// How the members' p-values become one.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Aggregation {

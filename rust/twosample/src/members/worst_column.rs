@@ -20,7 +20,9 @@ impl OnRows for WorstColumn {
             let centred = centred.map(|views| views.encoded().column(index));
             std::iter::once(column).chain(centred).map(|own| own.partition(run)).collect()
         })?;
-        Ok(Some(Box::new(ColumnMaximum::on_rows(member(), partitions, rows, run)?.naming_columns())))
+        Ok(Some(Box::new(
+            ColumnMaximum::on_rows(member(), partitions, rows, run)?.naming_columns(),
+        )))
     }
 }
 
@@ -28,7 +30,9 @@ impl OnSketch for WorstColumn {
     fn plan(&self, pilot: &mut Pilot, _: Run) -> Result<Scorer> {
         let cells = pilot.column_cells();
         Ok(Box::new(move |sums, run| {
-            Ok(Some(Box::new(ColumnMaximum::on_blocks(member(), cells.each(), sums, run)?.naming_columns())))
+            Ok(Some(Box::new(
+                ColumnMaximum::on_blocks(member(), cells.each(), sums, run)?.naming_columns(),
+            )))
         }))
     }
 }

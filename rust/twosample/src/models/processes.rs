@@ -206,13 +206,7 @@ pub fn compare_processes(
                 members.add(bursts, family::BURST_SHARE);
             }
         }
-        drive(
-            &members,
-            &[&*null],
-            subject,
-            rule.alpha,
-            run.part(1.0 - SET_UP),
-        )
+        drive(&members, &[&*null], subject, rule.alpha, run.part(1.0 - SET_UP))
     })
 }
 

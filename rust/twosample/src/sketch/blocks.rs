@@ -23,7 +23,12 @@ pub(crate) struct BlockSums {
 }
 
 impl BlockSums {
-    pub(super) fn new(slots: ArrayView2<f64>, tallies: [Vec<f64>; 2], blocking: &Blocking, run: Run) -> Result<Self> {
+    pub(super) fn new(
+        slots: ArrayView2<f64>,
+        tallies: [Vec<f64>; 2],
+        blocking: &Blocking,
+        run: Run,
+    ) -> Result<Self> {
         let [own_blocks, other_blocks] = blocking.blocks;
         let [fewer, more] =
             [blocking.smaller, 1 - blocking.smaller].map(|side| blocking.sizes[side] as f64);

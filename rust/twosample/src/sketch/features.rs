@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::Result;
+use crate::data::Lanes;
 use crate::encode::{CellMap, Derived, EncodedRows, Encoder};
 use crate::engine::Tiles;
 use crate::exec::Run;
@@ -14,7 +15,13 @@ pub(crate) trait Features: Send + Sync {
 
     /// Adds each row's features to the sums of its slot. The sums must be exact, so that they do not
     /// depend on how the rows were split up.
-    fn add(&self, rows: &EncodedRows, derived: &Derived, sums: &mut SlotSums, run: Run) -> Result<()>;
+    fn add(
+        &self,
+        rows: &EncodedRows,
+        derived: &Derived,
+        sums: &mut SlotSums,
+        run: Run,
+    ) -> Result<()>;
 }
 
 /// Cells whose rows are counted for each side as a whole. They can be far more than a block's features.
@@ -48,13 +55,17 @@ pub(crate) struct SlotSums<'a> {
 }
 
 impl SlotSums<'_> {
-    /// Adds each row's value of one feature, which is of the order of 1.
-    pub fn add(&mut self, feature: usize, values: &[f64]) {
+    /// Adds each row's values of `count` features from the `first` on, which are of the order of 1.
+    pub fn add(&mut self, first: usize, count: usize, rows: &[Lanes]) {
         // Within these bounds, and as multiples of 2⁻¹⁶, 2²⁹ values sum exactly in any order.
         const LARGEST: f64 = 256.0;
         const ROUNDER: f64 = 1.5 * (1u64 << 36) as f64;
-        for (start, value) in self.starts.iter().zip(values) {
-            self.sums[start + feature] += (value.max(-LARGEST).min(LARGEST) + ROUNDER) - ROUNDER;
+        for (start, row) in self.starts.iter().zip(rows) {
+            let rounded = row.0.map(|value| (value.clamp(-LARGEST, LARGEST) + ROUNDER) - ROUNDER);
+            self.sums[start + first..][..count]
+                .iter_mut()
+                .zip(rounded)
+                .for_each(|(sum, own)| *sum += own);
         }
     }
 

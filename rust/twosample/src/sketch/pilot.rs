@@ -74,7 +74,8 @@ impl<'p> Pilot<'p> {
         {
             return Ok(ladder.clone());
         }
-        let ladder = Ladder::new(kind, scaling, self.views().scaled(scaling), &self.landmarks, run)?;
+        let ladder =
+            Ladder::new(kind, scaling, self.views().scaled(scaling), &self.landmarks, run)?;
         let ladder = self.record(ladder);
         self.ladders.push((grid, scaling, ladder.clone()));
         Ok(ladder)

@@ -11,7 +11,8 @@ mod products;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+use std::any::Any;
+use std::sync::{Arc, Mutex};
 
 use bins::{Bins, LEVELS};
 use fearless_simd::{dispatch, prelude::*};
@@ -36,6 +37,8 @@ const MOST_RESAMPLES: usize = 1 << 14;
 pub(crate) struct Binned {
     source: Arc<dyn TileSource>,
     bins: Bins,
+    /// The sorted squares, where one round holds them all, for the next stage of resamples.
+    kept: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
 /// What the pairs add up to.
@@ -63,7 +66,11 @@ impl Binned {
         sorted: &[f64],
         run: Run,
     ) -> Option<Self> {
-        Some(Self { source, bins: Bins::new(profiles, sample, sorted, run.level())? })
+        Some(Self {
+            source,
+            bins: Bins::new(profiles, sample, sorted, run.level())?,
+            kept: Mutex::default(),
+        })
     }
 
     pub(super) fn forms(&self, marks: &Marks, run: Run) -> Result<Vec<Scores>> {
@@ -76,6 +83,15 @@ impl Binned {
             dispatch!(run.level(), simd => self.extend(simd, &mut table, marks, some, run))?;
         }
         Ok(table)
+    }
+
+    /// The squares of an earlier pass, or none.
+    fn take_kept<S: Simd>(&self, with_margins: bool) -> Vec<Square<S>> {
+        let kept = self.kept.lock().expect("nothing panics while it holds the lock").take();
+        let squares = kept.and_then(|kept| kept.downcast::<Vec<Square<S>>>().ok());
+        squares
+            .filter(|own| own[0].margins.is_empty() != with_margins)
+            .map_or(Vec::new(), |own| *own)
     }
 
     /// Appends the statistics of some resamples to the table.
@@ -109,9 +125,11 @@ impl Binned {
                 run.part(0.5 * count as f64 / squares as f64),
                 (count * rows * rows / 2 / squares) as f64,
             );
-            let (mut sorted, margins) = (Vec::new(), !totals.margins.is_empty());
+            let margins = !totals.margins.is_empty();
+            let mut sorted = self.take_kept::<S>(margins);
+            sorted.iter().for_each(|square| totals.add(square));
             run.fold(
-                count,
+                count - sorted.len(),
                 pairs * (self.source.cycles() + 6.0),
                 || (Tile::new(), Vec::new()),
                 |scratch, index| {
@@ -161,6 +179,10 @@ impl Binned {
                 }
                 Ok(())
             })?;
+            if count == squares {
+                *self.kept.lock().expect("nothing panics while it holds the lock") =
+                    Some(Box::new(sorted));
+            }
         }
 
         for (m, scores) in table.iter_mut().enumerate() {

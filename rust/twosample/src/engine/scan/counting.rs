@@ -36,19 +36,30 @@ pub(super) fn watch(tables: &[Sets], null: Null, run: Run) -> Result<Vec<Vec<Wat
             };
             lattice.totals::<f64>(|cells| of_rows(sets.rows_of(cells)), run)
         };
-        let (means, variances) = (total(|chance| chance)?, total(|chance| chance * (1.0 - chance))?);
+        let (means, variances) =
+            (total(|chance| chance)?, total(|chance| chance * (1.0 - chance))?);
         let watched = |(set, &(node, weight)): (usize, &(usize, f64))| {
             let (size, mean) = (lattice.size(node), means[node]);
             let variance = variances[node] * null.finite_correction(size);
             let reach = (threshold(weight) * variance).sqrt();
             let limits = [(mean - reach).ceil() as usize, (mean + reach).floor() as usize + 1];
             let can_pass = variance > 0.0 && (limits[0] > 0 || limits[1] <= size);
-            can_pass.then(|| Watched { set, limits, law: Binomial::matching(size as f64, mean, variance) })
+            can_pass.then(|| Watched {
+                set,
+                limits,
+                law: Binomial::matching(size as f64, mean, variance),
+            })
         };
         memory::collect(WHAT, lattice.scanned.iter().enumerate().filter_map(watched), run)
     };
     let nodes: usize = tables.iter().map(|sets| sets.lattice.nodes.len()).sum();
     run.part(0.0).map(tables.len(), (nodes * CYCLES_PER_NODE) as f64, of_table)
+}
+
+pub(super) fn cycles(tables: &[Sets], labels: &Labels) -> f64 {
+    let of_table = |sets: &Sets| 2 * sets.rows.len() + CYCLES_PER_NODE * sets.lattice.nodes.len();
+    let of_batch = tables.iter().map(of_table).sum::<usize>() + 8 * labels.rows();
+    (labels.resamples().div_ceil(256) * of_batch) as f64
 }
 
 pub(super) fn evidence(
@@ -74,7 +85,8 @@ fn in_batches<S: Simd>(
         let mut pace = run.pace();
         for (table, (sets, watched)) in tables.iter().zip(watched).enumerate() {
             pace.advance(sets.rows.len())?;
-            let planes = bits::width(sets.lattice.sizes.iter().copied().max().unwrap_or(0) as u64 + 1);
+            let planes =
+                bits::width(sets.lattice.sizes.iter().copied().max().unwrap_or(0) as u64 + 1);
             counters.clear();
             memory::reserve::<S::u64s>(WHAT, planes * sets.lattice.nodes.len(), run)?;
             counters.resize(planes * sets.lattice.nodes.len(), S::u64s::splat(simd, 0));
@@ -86,9 +98,7 @@ fn in_batches<S: Simd>(
 
     let sums = memory::with_capacity(STATISTICS, batches * bits::batch::<S>(), run)?;
     let mut all = Evidence { sums, strongest: None };
-    let cycles = |sets: &Sets| 2 * sets.rows.len() + CYCLES_PER_NODE * sets.lattice.nodes.len();
-    let cycles = batches * (tables.iter().map(cycles).sum::<usize>() + 8 * labels.rows());
-    run.fold(batches, cycles as f64, Vec::new, of_batch, |batch, some| {
+    run.fold(batches, cycles(tables, labels), Vec::new, of_batch, |batch, some| {
         all.strongest = if batch == 0 { some.strongest } else { all.strongest };
         all.sums.extend(some.sums);
         Ok(())
@@ -99,7 +109,13 @@ fn in_batches<S: Simd>(
 
 /// Each node's count of rows on the first side. The last of `by_row` is no row, and has no label.
 #[simd]
-fn count_nodes<S: Simd>(simd: S, sets: &Sets, by_row: &[S::u64s], planes: usize, counters: &mut [S::u64s]) {
+fn count_nodes<S: Simd>(
+    simd: S,
+    sets: &Sets,
+    by_row: &[S::u64s],
+    planes: usize,
+    counters: &mut [S::u64s],
+) {
     for (index, node) in sets.lattice.nodes.iter().enumerate() {
         let (earlier, own) = counters.split_at_mut(index * planes);
         let own = &mut own[..bits::width(sets.lattice.size(index) as u64)];
@@ -118,7 +134,9 @@ fn count_nodes<S: Simd>(simd: S, sets: &Sets, by_row: &[S::u64s], planes: usize,
                     );
                 }
             }
-            &Node::Union(a, b) => bits::sum(simd, &earlier[a * planes..], &earlier[b * planes..], own),
+            &Node::Union(a, b) => {
+                bits::sum(simd, &earlier[a * planes..], &earlier[b * planes..], own)
+            }
         }
     }
 }
@@ -137,7 +155,8 @@ fn add_passing<S: Simd>(
         let (node, weight) = sets.lattice.scanned[set];
         let size = sets.lattice.size(node);
         let counter = &counters[node * planes..][..bits::width(size as u64 + 1)];
-        let passing = !bits::reaches(simd, counter, low) | bits::reaches(simd, counter, high.min(size + 1));
+        let passing =
+            !bits::reaches(simd, counter, low) | bits::reaches(simd, counter, high.min(size + 1));
         // The same few counts pass again and again.
         let mut last = (usize::MAX, 0.0);
         for lane in 0..S::u64s::LEN {

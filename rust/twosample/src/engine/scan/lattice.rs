@@ -28,7 +28,11 @@ pub(crate) struct Lattice {
 
 impl Lattice {
     /// With no sets yet, on cells of these sizes.
-    pub fn new(cells: impl Iterator<Item = usize>, worthwhile: Range<usize>, run: Run) -> Result<Self> {
+    pub fn new(
+        cells: impl Iterator<Item = usize>,
+        worthwhile: Range<usize>,
+        run: Run,
+    ) -> Result<Self> {
         let starts = running_totals(cells, run)?;
         Ok(Self { starts, nodes: Vec::new(), sizes: Vec::new(), scanned: Vec::new(), worthwhile })
     }
@@ -60,7 +64,9 @@ impl Lattice {
 
     /// A new node, of one that may be there and another.
     pub fn union(&mut self, earlier: Option<usize>, node: usize) -> usize {
-        earlier.map_or(node, |other| self.push(Node::Union(other, node), self.size(other) + self.size(node)))
+        earlier.map_or(node, |other| {
+            self.push(Node::Union(other, node), self.size(other) + self.size(node))
+        })
     }
 
     /// Has the node scanned, if its size is worthwhile.
@@ -110,7 +116,12 @@ pub(crate) struct Sets {
 
 impl Sets {
     /// With no sets yet, from each row's cell. A row whose cell is `count` or more is in none.
-    pub fn of_cells(cells: &[u32], count: usize, worthwhile: Range<usize>, run: Run) -> Result<Self> {
+    pub fn of_cells(
+        cells: &[u32],
+        count: usize,
+        worthwhile: Range<usize>,
+        run: Run,
+    ) -> Result<Self> {
         let placed = || cells.iter().zip(0..).filter(|&(&cell, _)| (cell as usize) < count);
         let mut sizes = memory::zeros::<usize>(WHAT, count, run)?;
         placed().for_each(|(&cell, _)| sizes[cell as usize] += 1);
@@ -135,7 +146,9 @@ impl Sets {
         let mut waiting = vec![node];
         while let Some(node) = waiting.pop() {
             match &self.lattice.nodes[node] {
-                Node::Cells(cells) => self.rows_of(cells.clone()).iter().for_each(|&row| visit(row as usize)),
+                Node::Cells(cells) => {
+                    self.rows_of(cells.clone()).iter().for_each(|&row| visit(row as usize))
+                }
                 &Node::Union(a, b) => waiting.extend([a, b]),
             }
         }

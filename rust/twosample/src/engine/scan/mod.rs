@@ -18,7 +18,7 @@ use std::f64::consts::TAU;
 
 use super::Scores;
 use crate::Result;
-use crate::design::{Marks, Null};
+use crate::design::{Labels, Marks, Null};
 use crate::exec::Run;
 
 /// Statistics this close are tied.
@@ -43,6 +43,14 @@ impl<'a> Scan<'a> {
             Some(_) => Vec::new(),
         };
         Ok((!tables.is_empty()).then_some(Self { tables, null, watched }))
+    }
+
+    /// Roughly the processor cycles that [`scores`](Self::scores) takes.
+    pub fn cycles(&self, labels: &Labels) -> f64 {
+        match self.null.units.of_rows {
+            None => counting::cycles(&self.tables, labels),
+            Some(_) => shares::cycles(&self.tables, labels),
+        }
     }
 
     pub fn scores(&self, marks: &Marks, run: Run) -> Result<Scores> {
@@ -97,7 +105,8 @@ impl Binomial {
             share => (1.0 - share, 1.0 - self.chance),
         };
         let (more, fewer) = (self.trials * share, self.trials * (1.0 - share));
-        let of_fewer = if fewer > 0.0 { fewer * ((1.0 - share) / (1.0 - chance)).ln() } else { 0.0 };
+        let of_fewer =
+            if fewer > 0.0 { fewer * ((1.0 - share) / (1.0 - chance)).ln() } else { 0.0 };
         let deviance = more * (share / chance).ln() + of_fewer;
         // Gosper's form of Stirling's formula, which holds down to 0, gives the chance of the count.
         let sixth = 1.0 / 6.0;

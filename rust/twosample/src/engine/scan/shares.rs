@@ -15,13 +15,21 @@ pub(super) fn of_node(sets: &Sets, node: usize, null: Null, run: Run) -> Result<
     Ok(shares)
 }
 
+pub(super) fn cycles(tables: &[Sets], labels: &Labels) -> f64 {
+    let sets: usize = tables.iter().map(|sets| sets.lattice.scanned.len()).sum();
+    sets.div_ceil(WIDTH) as f64 * Strip::cycles(labels)
+}
+
 pub(super) fn evidence(tables: &[Sets], null: Null, labels: &Labels, run: Run) -> Result<Evidence> {
-    let places = tables.iter().enumerate().flat_map(|(table, sets)| {
-        (0..sets.lattice.scanned.len()).map(move |set| (table, set))
-    });
+    let places = tables
+        .iter()
+        .enumerate()
+        .flat_map(|(table, sets)| (0..sets.lattice.scanned.len()).map(move |set| (table, set)));
     let places = memory::collect(WHAT, places, run)?;
     let chances = null.chances(run)?;
-    let nothing = || Ok(Evidence { sums: memory::zeros(STATISTICS, labels.resamples(), run)?, strongest: None });
+    let nothing = || {
+        Ok(Evidence { sums: memory::zeros(STATISTICS, labels.resamples(), run)?, strongest: None })
+    };
 
     let of_strip = |(): &mut (), index: usize| {
         let places = &places[index * WIDTH..places.len().min((index + 1) * WIDTH)];
@@ -43,7 +51,11 @@ pub(super) fn evidence(tables: &[Sets], null: Null, labels: &Labels, run: Run) -
 
         let mut evidence = nothing()?;
         strip.each_resample(labels, run, |resample, scores| {
-            if scores.iter().zip(&limits).fold(false, |any, (score, limit)| any | (score.abs() > *limit)) {
+            if scores
+                .iter()
+                .zip(&limits)
+                .fold(false, |any, (score, limit)| any | (score.abs() > *limit))
+            {
                 for (lane, &(own, law, step)) in watched.iter().enumerate() {
                     if scores[lane].abs() > limits[lane] {
                         let odds = law.odds(law.chance + step * f64::from(scores[lane]));
@@ -56,10 +68,16 @@ pub(super) fn evidence(tables: &[Sets], null: Null, labels: &Labels, run: Run) -
     };
 
     let (mut all, strips) = (nothing()?, places.len().div_ceil(WIDTH));
-    run.fold(strips, strips as f64 * Strip::cycles(labels), || (), of_strip, |_, some| {
-        all.sums.iter_mut().zip(some.sums).for_each(|(total, sum)| *total += sum);
-        some.strongest.into_iter().for_each(|found| all.consider(found));
-        Ok(())
-    })?;
+    run.fold(
+        strips,
+        cycles(tables, labels),
+        || (),
+        of_strip,
+        |_, some| {
+            all.sums.iter_mut().zip(some.sums).for_each(|(total, sum)| *total += sum);
+            some.strongest.into_iter().for_each(|found| all.consider(found));
+            Ok(())
+        },
+    )?;
     Ok(all)
 }

@@ -20,7 +20,8 @@ pub(crate) fn bound_from_tallies(
     for (lattice, first) in &tables {
         run.check()?;
         let before = running_totals(first.iter().map(|&count| count as usize), run)?;
-        let counts = lattice.totals::<usize>(|cells| before[cells.end] - before[cells.start], run)?;
+        let counts =
+            lattice.totals::<usize>(|cells| before[cells.end] - before[cells.start], run)?;
         for &(node, weight) in &lattice.scanned {
             let (size, count) = (lattice.size(node), counts[node]);
             let variance = size as f64 * chance * (1.0 - chance) * (1.0 - size as f64 / rows);

@@ -23,7 +23,8 @@ pub(super) struct Categories {
 
 impl Categories {
     pub fn new(encoded: &Encoded, roster: &Roster, run: Run) -> Result<Self> {
-        let source = |&row: &u32| roster.spans.partition_point(|span| span.end <= row as usize) as u16;
+        let source =
+            |&row: &u32| roster.spans.partition_point(|span| span.end <= row as usize) as u16;
         let found = encoded.each_column(run, |_, column| {
             let is_category = |tied: &&[u32]| {
                 let is_missing = column.values[tied[0] as usize].is_nan();
@@ -50,7 +51,8 @@ impl Categories {
             pace.advance(rows.len() + first.len() * second.len())?;
             let mut counts = vec![0; self.source_sizes.len()];
             rows.iter().for_each(|&source| counts[usize::from(source)] += 1);
-            let pvalue = self.excess(&counts, first, second).min(self.excess(&counts, second, first));
+            let pvalue =
+                self.excess(&counts, first, second).min(self.excess(&counts, second, first));
             least = least.min(pvalue * total / weight(rows));
         }
         Ok((!self.sources_of_rows.is_empty()).then_some(least))
@@ -63,7 +65,9 @@ impl Categories {
         if !pairs().all(|(r, p)| counts[r] * sizes[p] > counts[p] * sizes[r]) {
             return 1.0;
         }
-        let fisher = |(r, p): (usize, usize)| tails::of_count([sizes[r], sizes[p]], counts[r] + counts[p], counts[r]);
+        let fisher = |(r, p): (usize, usize)| {
+            tails::of_count([sizes[r], sizes[p]], counts[r] + counts[p], counts[r])
+        };
         pairs().map(fisher).fold(0.0, f64::max)
     }
 }

@@ -73,7 +73,8 @@ fn compare<'a>(a: &Sample<'a>, b: &Sample<'a>, options: &Options) -> Result<Test
         }
         let (blocks, guards) = serial::in_blocks([a, b], &pooled, &design, run)?;
         let columns = own.is_none().then(|| test.effects(&design, run)).transpose()?;
-        let subject = Subject { sizes: blocks.sizes(), units: "blocks", exact: false, columns, ..subject };
+        let subject =
+            Subject { sizes: blocks.sizes(), units: "blocks", exact: false, columns, ..subject };
         test.run(&blocks, &guards, subject, run)
     })?;
     with_hint(result, [a, b], options)
@@ -81,7 +82,8 @@ fn compare<'a>(a: &Sample<'a>, b: &Sample<'a>, options: &Options) -> Result<Test
 
 /// Notes on a rejection if the rows were taken to be independent, and plainly are not.
 fn with_hint(result: TestResult, sides: [&Sample; 2], options: &Options) -> Result<TestResult> {
-    let is_declared = |side: &&Sample| side.serial || side.groups.is_some() || side.strata.is_some();
+    let is_declared =
+        |side: &&Sample| side.serial || side.groups.is_some() || side.strata.is_some();
     if !result.reject || sides.iter().any(is_declared) {
         return Ok(result);
     }
@@ -135,7 +137,8 @@ impl Test<'_> {
         let mut outcome = self.under(design, describe, each)?;
         for guard in guards {
             if outcome.least_pvalue() <= WORTH_GUARDING.max(alpha) {
-                outcome = outcome.guarded(guard, self.under(&guard.design, |_| Ok(()), each)?, alpha);
+                outcome =
+                    outcome.guarded(guard, self.under(&guard.design, |_| Ok(()), each)?, alpha);
             }
         }
         outcome.into_result(subject, alpha, run)
@@ -152,7 +155,11 @@ impl Test<'_> {
         let strata = design.strata();
         let null = match own {
             Some(list) => Permutation::new(strata, list.len(), rule)?,
-            None => Permutation::new(strata, family::most_members(), rule.breaking_ties(self.pooled.points.len()))?,
+            None => Permutation::new(
+                strata,
+                family::most_members(),
+                rule.breaking_ties(self.pooled.points.len()),
+            )?,
         };
         let views = self.views(design, run)?;
         let units = design.units(run)?;
@@ -160,9 +167,9 @@ impl Test<'_> {
         let members = match own {
             Some(list) => Family::of_kernels(list.fit(&views, summing, run.part(SET_UP))?, &units),
             None => {
- let rows = Rows::new(&views, Null::permuting(&units, strata), summing, run)?;
- family::on_rows(&rows, rule, run.part(SET_UP))?
-}
+                let rows = Rows::new(&views, Null::permuting(&units, strata), summing, run)?;
+                family::on_rows(&rows, rule, run.part(SET_UP))?
+            }
         };
         describe(&views)?;
         // The members keep what they need, and the sorted columns are large.

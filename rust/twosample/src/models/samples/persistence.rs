@@ -42,7 +42,8 @@ impl Persistence {
             }
             Ok(found)
         };
-        let found = run.part(0.0).map(columns, (rows * columns * CYCLES_PER_CELL) as f64, of_column)?;
+        let found =
+            run.part(0.0).map(columns, (rows * columns * CYCLES_PER_CELL) as f64, of_column)?;
         let mut all = memory::collect(WHAT, found.into_iter().flatten(), run)?;
         all.extend(averaged(&all));
         Ok(Self(all))
@@ -156,5 +157,9 @@ fn of_neighbours(stretches: &[Vec<f64>], length: usize) -> Option<Likeness> {
     }
     let correlation = products / squares;
     let evidence = correlation * (pairs as f64).sqrt();
-    (pairs >= FEWEST_STRETCHES && squares > ROUNDING).then_some(Likeness { length, correlation, evidence })
+    (pairs >= FEWEST_STRETCHES && squares > ROUNDING).then_some(Likeness {
+        length,
+        correlation,
+        evidence,
+    })
 }

@@ -121,7 +121,8 @@ impl SketchPlan {
         require_rows(PILOT, pieces.iter().map(|piece| piece.rows.nrows()).sum(), 4)?;
         let parts: Vec<_> = pieces.iter().map(|piece| (PILOT, piece)).collect();
         let fitting = run.branch(Branch::Landmarks).part(0.0);
-        let views = Views::new(&PooledRows::new(&parts, Takes::Anything, run)?, Scaling::ENCODED, fitting)?;
+        let views =
+            Views::new(&PooledRows::new(&parts, Takes::Anything, run)?, Scaling::ENCODED, fitting)?;
         let mut pilot = Pilot::new(&views, sizes[0] + sizes[1], fitting)?;
         let family = SketchFamily::plan(&mut pilot, fitting)?;
         let column_cells = pilot.column_cells();
@@ -138,7 +139,8 @@ impl SketchPlan {
         let sums = self.recorder.finish(sketch, run)?;
         let blocks = [blocking.blocks];
         let null =
-            Permutation::new(&blocks, family::most_members(), rule.breaking_ties(MOST_UNITS))?.averaging_the_first_side();
+            Permutation::new(&blocks, family::most_members(), rule.breaking_ties(MOST_UNITS))?
+                .averaging_the_first_side();
         let choice = (Hypothesis::Equality, Method::Sketch);
         let subject = Subject {
             columns: Some(effects::of_cells(
@@ -183,7 +185,11 @@ pub(super) fn check(sizes: [usize; 2], columns: usize, options: &Options) -> Res
         sizes.iter().all(|&size| size as u64 <= 1 << 40),
         LimitError::SketchRows { rows: sizes }
     );
-    options.rule.breaking_ties(MOST_UNITS).count_drawn("the sketch", MOST_UNITS, family::most_members()).map(drop)
+    options
+        .rule
+        .breaking_ties(MOST_UNITS)
+        .count_drawn("the sketch", MOST_UNITS, family::most_members())
+        .map(drop)
 }
 
 pub(super) fn pilot_rows(sizes: [usize; 2], run: Run) -> [Vec<usize>; 2] {

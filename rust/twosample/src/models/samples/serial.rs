@@ -58,12 +58,14 @@ pub(super) fn in_blocks(
     let design = |strata: Nested| {
         Ok(Design::of_layout(Layout::of_nested(&strata, false, run)?.checked(NAMES)?))
     };
-    let alike = design(strata.iter().map(|own| own.each_ref().map(|rows| cut.apply(rows))).collect())?;
+    let alike =
+        design(strata.iter().map(|own| own.each_ref().map(|rows| cut.apply(rows))).collect())?;
 
     // If one side remembers longer, its blocks are noisier. Permutation understates that if they
     // are also the fewer, but not if both sides have as many.
     let ratio = |&[n1, n2]: &[usize; 2]| n1.max(n2) as f64 / n1.min(n2) as f64;
-    let inflation = alike.strata().iter().map(ratio).filter(|own| own.is_finite()).fold(1.0, f64::max);
+    let inflation =
+        alike.strata().iter().map(ratio).filter(|own| own.is_finite()).fold(1.0, f64::max);
     if inflation == 1.0 || memory == 0.0 {
         return Ok((alike, Vec::new()));
     }
@@ -75,7 +77,10 @@ pub(super) fn in_blocks(
 fn rows_in_order(single: &Design, run: Run) -> Result<Vec<[Vec<usize>; 2]>> {
     let Some(layout) = single.layout() else {
         let [n1, n2] = single.sizes();
-        return Ok(vec![[memory::collect(WHAT, 0..n1, run)?, memory::collect(WHAT, n1..n1 + n2, run)?]]);
+        return Ok(vec![[
+            memory::collect(WHAT, 0..n1, run)?,
+            memory::collect(WHAT, n1..n1 + n2, run)?,
+        ]]);
     };
     Ok(layout.nested(run)?.into_iter().map(|sides| sides.map(|units| units.concat())).collect())
 }
@@ -85,7 +90,8 @@ fn paired_blocks(pairs: Vec<[Vec<usize>; 2]>, pooled: &PooledRows, run: Run) -> 
     let side = |side: usize| memory::collect(WHAT, pairs.iter().map(|pair| pair[side][0]), run);
     let (first, second) = (side(0)?, side(1)?);
     let series = Series { rows: first.clone(), partners: Some(second.clone()) };
-    let cut = Cut::new(Persistence::of(pooled, &[series], run)?.memory(), first.len() / 2, first.len());
+    let cut =
+        Cut::new(Persistence::of(pooled, &[series], run)?.memory(), first.len() / 2, first.len());
     let blocks = cut.apply(&first).into_iter().zip(cut.apply(&second));
     let strata: Nested = blocks.map(|(first, second)| [vec![first], vec![second]]).collect();
     Ok(Design::of_layout(Layout::of_nested(&strata, true, run)?))
@@ -137,7 +143,9 @@ pub(super) fn neighbours_are_alike(sides: [&Sample; 2], run: Run) -> Result<bool
         let start = Sample::new(start).categorical(categorical);
         let pooled = PooledRows::new(&[(name, &start)], Takes::Anything, run)?;
         let series = Series { rows: Vec::from_iter(0..pooled.points.len()), partners: None };
-        if Persistence::of(&pooled, &[series], run)?.neighbours_exceed(HINT_CORRELATION, HINT_EVIDENCE) {
+        if Persistence::of(&pooled, &[series], run)?
+            .neighbours_exceed(HINT_CORRELATION, HINT_EVIDENCE)
+        {
             return Ok(true);
         }
     }
