@@ -29,7 +29,7 @@ bench: build .venv/bench
 	$(BIN)/python benches/scale.py
 	$(BIN)/python benches/limits.py
 
-calibrate: build
+calibrate: build .venv/bench
 	$(BIN)/python benches/calibration.py
 
 docs: build

@@ -1,8 +1,20 @@
 """Level and power at alpha = 0.05, with 95% intervals. Usage: calibration.py [SECTION...]"""
 
+import numpy as np
 import twosample as ts
 from harness import main, row, table
-from problems import credal, dependent, effects, large, processes, regression, samples, studies
+from problems import (
+    credal,
+    dependent,
+    effects,
+    large,
+    literature,
+    processes,
+    regression,
+    samples,
+    studies,
+    tables,
+)
 from scipy.stats import binomtest
 from simulation import count, rejections
 
@@ -29,6 +41,43 @@ def two_samples():
     rates("False null", samples.ALTERNATIVES, 1000, {"default": {}, "median Gaussian": median})
 
 
+def real_tables():
+    """faults in real tables, beside two peers"""
+
+    def ours(a, b, rng):
+        return ts.compare(a, b, rng=rng, workers=1, progress=False).pvalue
+
+    tests = {"default": ours, "each column": tables.column_by_column, "LightGBM": tables.classifier}
+    for title, names in {"Tuned on": tables.TUNED_ON, "Held out": tables.HELD_OUT}.items():
+        table(f"{title} (100 runs)", *tests)
+        powers = []
+        for name, fault in tables.FAULTS.items():
+
+            def found(rng, problem=tables.halves(names, fault)):  # noqa: B008 (binds the loop's)
+                sides = problem(rng)
+                return np.array([test(*sides, rng) <= 0.05 for test in tests.values()], int)
+
+            powers.append(count(found, 100) / 100)
+            row(name, *(f"{power:.2f}" for power in powers[-1]))
+        row("**mean**", *(f"{power:.2f}" for power in np.mean(powers, axis=0)))
+
+
+def benchmarks():
+    """benchmarks from the literature"""
+    rates("False null", literature.BENCHMARKS, 200)
+
+
+def two_levels():
+    """the level at alpha = 0.05 and 0.001"""
+    nulls = {f"halves of {name}": tables.halves([name], rows=100) for name in tables.TUNED_ON}
+    nulls |= {name: dependent.NULLS[name] for name in ("groups of random sizes", "strata", "pairs")}
+    nulls |= {name: samples.NULLS[name] for name in ("binary", "duplicated rows", "sorted")}
+    nulls["5 rows against 2,000"] = samples.unchanged(sizes=(5, 2000), columns=2)
+    table("True null (5,000 runs)", "alpha = 0.05", "alpha = 0.001")
+    for name, null in nulls.items():
+        row(name, *(f"{rejections(null, 5000, alpha=a) / 5000:.4f}" for a in (0.05, 0.001)))
+
+
 def columns_and_intervals():
     """the columns named, and the interval of mmd"""
     table(
@@ -48,6 +97,8 @@ def columns_and_intervals():
             f"by {shift}, {rows:,} rows a side, {method}",
             *(share(count(event, 2000), 2000) for event in events),
         )
+    names_any = effects.named(samples.uncoupled, range(30))
+    row("none, but 30 columns lose their correlation", share(count(names_any, 1000), 1000), "")
     sizes = (20, 100, 500)
     table("The 95% interval covers (2,000 runs)", *(f"{rows} rows a side" for rows in sizes))
     for shift, columns in [(0, 1), (0.5, 1), (2, 1), (0.5, 5), (1.5, 5)]:
@@ -78,7 +129,7 @@ def designs():
         shift = study.plain_shift()
         problems = [study.problem(), study.problem(shift), study.problem(shift, lost=1)]
         counts = (
-            rejections(problem, runs, n_resamples=999, **options)
+            rejections(problem, runs, n_resamples=399, **options)
             for options in tests.values()
             for problem in problems
         )
@@ -87,8 +138,8 @@ def designs():
 
 def series():
     """rows in time order"""
-    rates("True null", studies.SERIAL_NULLS, 1000, {"default": {"n_resamples": 999}})
-    rates("False null", studies.SERIAL_ALTERNATIVES, 1000, {"default": {"n_resamples": 999}})
+    rates("True null", studies.SERIAL_NULLS, 1000, {"default": {"n_resamples": 199}})
+    rates("False null", studies.SERIAL_ALTERNATIVES, 1000, {"default": {"n_resamples": 399}})
 
 
 def sketch():
@@ -134,6 +185,9 @@ def credal_sets():
 if __name__ == "__main__":
     main(
         two_samples,
+        real_tables,
+        benchmarks,
+        two_levels,
         columns_and_intervals,
         dependent_rows,
         designs,

@@ -6,6 +6,7 @@ import oracle
 import pytest
 import twosample as ts
 from problems import credal as problems
+from scipy import stats
 from simulation import false_alarms, rejections
 from twosample import CredalSet
 from twosample import kernels as k
@@ -153,3 +154,18 @@ PAIR = CredalSet([X, X + 1])
 def test_bad_input(a, b, options, message):
     with pytest.raises(ValueError, match=message):
         ts.compare(a, b, **options)
+
+
+def test_a_category_that_no_source_has_is_found(rng):
+    sample, sources = problems.new_category(12)(rng)
+    result = ts.compare(sample, sources, rng=0)
+    assert result.reject
+    # At the least, it is as rare as 12 rows of 400 that all fall in one half.
+    assert result.kernels[result.driver].statistic < -np.log(
+        2 * stats.hypergeom.pmf(12, 400, 12, 200)
+    )
+
+
+def test_a_category_that_one_source_has_is_no_evidence(rng):
+    sample, sources = problems.new_category(12)(rng)
+    assert ts.compare(sample, ts.CredalSet([*sources.sources.values(), sample]), rng=0).pvalue > 0.5

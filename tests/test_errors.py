@@ -47,7 +47,7 @@ def test_bad_data(a, b, message):
         ({"alpha": 0}, "alpha must lie between 0 and 1"),
         ({"alpha": math.nan}, "alpha must lie between 0 and 1"),
         ({"alpha": "0.05"}, "alpha must be a number"),
-        ({"alpha": 1e-12}, "raise alpha or set n_resamples"),
+        ({"alpha": 1e-12, "kernels": ts.kernels.Linear()}, "raise alpha or set n_resamples"),
         ({"n_resamples": 0}, "n_resamples must be at least 1"),
         ({"n_resamples": 9.5}, "n_resamples must be a whole number"),
         ({"n_resamples": 10**12}, "set a smaller n_resamples"),

@@ -37,7 +37,7 @@ OVERSIZED = [
     lambda: ts.compare(huge(10**6, 5000), huge(10**6, 5000)),
     lambda: ts.compare(X, Y, n_resamples=10**10),
     lambda: ts.compare(X, Y, n_resamples=math.inf),
-    lambda: ts.compare(X, Y, alpha=1e-300),
+    lambda: ts.compare(X, Y, alpha=1e-300, kernels=ts.kernels.Linear()),
     lambda: ts.compare(X, Y, kernels=[Gaussian()] * 10_000),
     lambda: ts.compare(X, Y, kernels=Fourier(10**9)),
     lambda: ts.compare(*[ts.Regression(huge(4 * 10**8), huge(4 * 10**8))] * 2),

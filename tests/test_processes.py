@@ -182,3 +182,10 @@ TRIALS = ts.PointProcess.from_trials([[0.1], [0.2]], window=(0, 1))
 def test_bad_input(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+@pytest.mark.parametrize("name", problems.BURSTS)
+def test_a_burst_is_found(name, rng):
+    result = ts.compare(*problems.BURSTS[name](rng), n_resamples=999, rng=0)
+    assert result.reject
+    assert "a burst of points" in str(result)

@@ -32,12 +32,14 @@ def test_the_seed_repeats_the_run(samples, source):
     assert (np.random.get_state()[1] == before).all()
 
 
-def test_the_null_distribution_gives_the_drivers_pvalue(samples):
-    result = ts.compare(*samples, rng=0)
+@pytest.mark.parametrize("kernels", [None, k.Gaussian()])
+def test_the_null_distribution_gives_the_drivers_pvalue(samples, kernels):
+    result = ts.compare(*samples, kernels=kernels, rng=0)
     reached = np.sum(result.null_distribution >= result.statistic)
-    assert len(result.null_distribution) == result.n_resamples == 3999
-    assert result.kernels[result.driver].pvalue == (1 + reached) / 4000
-    assert result.kernels[result.driver].pvalue == min(row.pvalue for row in result.kernels)
+    assert len(result.null_distribution) == result.n_resamples == (3999 if kernels else 511)
+    assert result.kernels[result.driver].pvalue == (1 + reached) / (1 + result.n_resamples)
+    if kernels:
+        assert result.kernels[result.driver].pvalue == min(row.pvalue for row in result.kernels)
 
 
 def test_a_resolved_kernel_can_be_used_again(samples):

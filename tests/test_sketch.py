@@ -92,7 +92,7 @@ def test_a_change_in_dependence_alone_is_found(rng):
     problem = samples.correlated(0.06, sizes=(2000, 2000))
     assert rejections(problem, 40, method="sketch", n_resamples=399) >= 32
     result = ts.compare(*samples.correlated(0.1, sizes=(12_000, 12_000))(rng), rng=0)
-    assert result.kernels[result.driver].kernel == ts.kernels.Opaque("Discriminant()")
+    assert result.kernels[result.driver].kernel == ts.kernels.Opaque("Dependence()")
 
 
 def test_every_row_counts():
@@ -187,7 +187,7 @@ def test_many_points_get_haar_kernels(rng):
     a, b = (ts.PointProcess(rng.random(n), window=(0, 1)) for n in (60_000, 63_000))
     result = ts.compare(a, b, n_resamples=999, rng=0)
     assert result.reject
-    assert {type(row.kernel) for row in result.kernels} == {ts.kernels.Haar}
+    assert {type(row.kernel) for row in result.kernels[:-1]} == {ts.kernels.Haar}
 
 
 MANY = np.zeros(60_000)

@@ -73,6 +73,21 @@ def with_outliers(centre):
 
 WEIGHTS = {"interior": [0.5, 0.3, 0.2], "face": [0.6, 0.4, 0], "vertex": [1, 0, 0]}
 TIGHT = gaussian([0, 0], 1e-3)
+
+
+def new_category(count, share=0):
+    """Three sources of eight categories. A ninth fills so many of the sample's rows, and this share
+    of the first source, from which the sample is drawn."""
+
+    def draw(rng):
+        laws = np.c_[rng.dirichlet(np.ones(8), 3), [share, 0, 0]]
+        sample, *sources = (rng.choice(9, 200, p=law / law.sum()) for law in laws[[0, 0, 1, 2]])
+        sample[:count] = 8
+        return sample.astype(str), CredalSet([source.astype(str) for source in sources])
+
+    return draw
+
+
 NULLS = {
     **{
         f"{name} sources, {place}, n = {n}": in_hull(laws, weights, n)
@@ -122,6 +137,7 @@ NULLS = {
         list(map(gaussian, on_sphere(3, 100, 5, 0))), WEIGHTS["interior"], 50
     ),
     "sets share two sources": two_sets(STUDENTS[:3], [student(OTHERS[0]), *STUDENTS[1:3]], 50),
+    "a category that one source has": new_category(0, 0.04),
     "inclusion": two_sets([DISTANT[0], INSIDE], DISTANT, 50, "inclusion"),
     "equality": two_sets(DISTANT, DISTANT, 50, "equality"),
 }
@@ -131,4 +147,5 @@ ALTERNATIVES = {
     ),
     "12% from none of the distant sources, n = 200": specification(with_strays, DISTANT, 200),
     "sets share no source, n = 50": two_sets(STUDENTS[:3], list(map(gaussian, OTHERS)), 50),
+    "10 of 200 rows in a category that no source has": new_category(10),
 }

@@ -82,6 +82,25 @@ def visits(sizes_a, sizes_b, chance, spread=0, paired=False):
     )
 
 
+def user_tables(sizes_a, sizes_b, paired=False):
+    """Rare flags, a long tail and many categories, beside columns that a group's rows share."""
+
+    def side(rng, sizes, first):
+        labels = np.repeat(np.arange(len(sizes)), sizes)
+        own, rows = rng.normal(size=(2, len(sizes)))[:, labels], len(labels)
+        columns = {f"flag {k}": rng.random(rows) < 0.04 for k in range(4)}
+        columns["spent"] = rng.lognormal(0.3 * own[0], 1.5)
+        columns["page"] = rng.integers(25, size=rows).astype(str)
+        columns["town"] = rng.zipf(1.3, len(sizes)).astype(str)[labels]
+        return Sample(columns | {"age": own[1]}, groups=labels + first)
+
+    return lambda rng: (
+        side(rng, sizes_a, 0),
+        side(rng, sizes_b, 0 if paired else 1000),
+        {"paired": paired},
+    )
+
+
 def reversed_by_mix(rng):
     """a is better in both strata, and worse overall, since it has more of the harder one."""
 
@@ -121,6 +140,9 @@ NULLS = {
     "rare events, 30 groups of 1 against 30 of 12": visits([1] * 30, [12] * 30, 0.05, 0.8),
     "rare events, 12 pairs of 1 and 15 rows": visits([1] * 12, [15] * 12, 0.1, paired=True),
     "the same, with effects of the groups": visits([1] * 12, [15] * 12, 0.1, 0.8, paired=True),
+    "a table, 20 groups of 2 against 20 of 10": user_tables([2] * 20, [10] * 20),
+    "a table, 40 groups of 1 against 15 of 12": user_tables([1] * 40, [12] * 15),
+    "a table, 15 pairs of 1 and 12 rows": user_tables([1] * 15, [12] * 15, paired=True),
     "strata": stratified(),
     "pairs": paired(),
     "pairs of repeated measurements": paired(repeats=4),

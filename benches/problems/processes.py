@@ -35,8 +35,27 @@ def published(width, height, profile):
     )
 
 
+def burst(extra, width, rate=1000, dimensions=1, trials=None):
+    """b has so many further points, in a box of this width."""
+
+    def draw(rng):
+        a, b = (rng.random((rng.poisson(rate), dimensions)) for _ in "ab")
+        box = rng.uniform(0, 1 - width, dimensions) + width * rng.random((extra, dimensions))
+        sides, window = (a, rng.permutation(np.r_[b, box])), [(0, 1)] * dimensions
+        if trials:
+            split = (np.array_split(points, trials) for points in sides)
+            return tuple(ts.PointProcess.from_trials(own, window=window) for own in split)
+        return tuple(ts.PointProcess(points, window=window) for points in sides)
+
+    return draw
+
+
 def ramp(t):
     return 60 * t
+
+
+def spiked(t):
+    return 30 + 1000 * (abs(t - 0.4) < 0.005)
 
 
 NULLS = {
@@ -46,7 +65,13 @@ NULLS = {
     "proportionality, rates 1 : 3": poisson(
         ramp, lambda t: 3 * ramp(t), bound=180, hypothesis="proportionality"
     ),
+    "a spike in both, exposures 1 : 3": poisson(spiked, spiked, (1, 3), bound=1030),
     "overdispersed trials": bursty_trials(10, 10),
+}
+BURSTS = {
+    "a burst of 25 among 1,000": burst(25, 1e-4),
+    "the same in the plane": burst(25, 3e-3, dimensions=2),
+    "the same over 40 trials": burst(25, 1e-4, trials=40),
 }
 # The powers that the paper's figures show.
 PUBLISHED = {
@@ -61,6 +86,7 @@ ALTERNATIVES = {
     "mean counts 100 and 140": poisson(100, 140),
     "rates 50 and 70, exposures 1 : 7": poisson(50, 70, (1, 7)),
     "overdispersed trials, mean counts 10 and 16": bursty_trials(10, 16),
+    **BURSTS,
     **{
         f"width {width}, height {height}, {profile} (published: {power})": published(
             width, height, profile

@@ -86,6 +86,12 @@ def embedding(rng):
     return tuple(z @ basis + rng.normal(size=(100, 128)) for z in shifted(0.19, columns=8)(rng))
 
 
+def uncoupled(rng, rows=1000):
+    """Thirty columns move together in x and apart in y, but each by itself has one law."""
+    y, x = correlated(0.9, sizes=(rows // 20, rows), columns=30)(rng)
+    return x, y
+
+
 def unchanged(**options):
     return shifted(0, **options)
 

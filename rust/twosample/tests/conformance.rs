@@ -4,6 +4,7 @@
 //! with no further line. The data have effects of their groups, strata and pairs, and a member that
 //! ignored the design would take those for a difference.
 
+use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
@@ -18,6 +19,9 @@ const MOST_ALARMS: usize = 90;
 const CHANGED_RUNS: u64 = 30;
 /// A blind member reaches this many with a chance of 2e-4.
 const FEWEST_FOUND: usize = 15;
+/// Members that look for what the change here does not bring, or that need more rows than some
+/// designs have. Their level is tested here, and their power in the Python suite.
+const SPECIALISTS: [&str; 2] = ["Gaps", "Values"];
 
 /// The label of a row, from its side and its place there.
 type Labelling = fn(usize, usize) -> usize;
@@ -119,12 +123,17 @@ impl Design {
             .unwrap_or_else(|error| panic!("{}: {error}", self.name))
     }
 
-    /// How often each member rejects by itself.
-    fn rejections(self, options: &Options, changed: bool, runs: u64) -> Vec<usize> {
-        let mut counts = vec![0; self.test(options, changed, 0).kernels.len()];
+    /// How often each member rejects by itself. Those that are not kernels apply only to some data,
+    /// and are known by their names.
+    fn rejections(self, options: &Options, changed: bool, runs: u64) -> BTreeMap<String, usize> {
+        let mut counts = BTreeMap::new();
         for seed in 0..runs {
-            for (count, member) in counts.iter_mut().zip(self.test(options, changed, seed).kernels)
-            {
+            for (place, member) in self.test(options, changed, seed).kernels.iter().enumerate() {
+                let name = match member.kernel {
+                    Kernel::Opaque(name) => name.into(),
+                    _ => format!("kernel {place}"),
+                };
+                let count = counts.entry(name).or_default();
                 assert!(
                     member.statistic.is_finite() && member.pvalue > 0.0,
                     "{}: {member:?}",
@@ -168,12 +177,12 @@ fn every_member_conforms_under_every_design() {
 
             let alarms = design.rejections(&options, false, NULL_RUNS);
             let found = design.rejections(&options, true, CHANGED_RUNS);
-            for ((member, alarms), found) in one.kernels.iter().zip(alarms).zip(found) {
-                if alarms > MOST_ALARMS || found < FEWEST_FOUND {
-                    faults.push(format!(
-                        "{}, {}: {alarms} alarms, {found} found",
-                        design.name, member.kernel
-                    ));
+            for (member, alarms) in alarms.into_iter().filter(|&(_, alarms)| alarms > MOST_ALARMS) {
+                faults.push(format!("{}, {member}: {alarms} alarms", design.name));
+            }
+            for (member, found) in found.into_iter().filter(|&(_, found)| found < FEWEST_FOUND) {
+                if !SPECIALISTS.contains(&member.as_str()) {
+                    faults.push(format!("{}, {member}: {found} found", design.name));
                 }
             }
         }

@@ -4,11 +4,10 @@
 //! smaller, their means are noisier and more skewed than the other's, and permutation can take that
 //! for a difference. Each guard is the same test under a design that does not have the fault.
 
-use rand::seq::SliceRandom;
-
+use super::thinning::thinned;
 use super::{Design, Layout};
 use crate::Result;
-use crate::exec::{Branch, Run};
+use crate::exec::Run;
 
 /// A ratio this near to 1 is rounding.
 const EVEN: f64 = 1.0 + 1e-9;
@@ -89,32 +88,4 @@ fn ungrouped(layout: &Layout, run: Run) -> Result<Layout> {
         |units: Vec<Vec<usize>>| units.concat().into_iter().map(|row| vec![row]).collect();
     let strata = layout.nested(run)?.into_iter().map(|sides| sides.map(singles));
     Layout::of_nested(&strata.collect::<Vec<_>>(), false, run)
-}
-
-/// Each group cut down at random to the size that the other side has at the same quantile, if that
-/// is smaller. Both sides then have about the same sizes.
-fn thinned(layout: &Layout, run: Run) -> Result<Layout> {
-    let mut strata = layout.nested(run)?;
-    let mut rng = run.branch(Branch::Thinning).rng(0);
-    let mut sides: [Vec<&mut Vec<usize>>; 2] = Default::default();
-    for [first, second] in &mut strata {
-        sides[0].extend(first);
-        sides[1].extend(second);
-    }
-    for groups in &mut sides {
-        groups.shuffle(&mut rng);
-        groups.sort_by_key(|rows| rows.len());
-    }
-    let sizes = sides.each_ref().map(|groups| Vec::from_iter(groups.iter().map(|rows| rows.len())));
-
-    let mut pace = run.pace();
-    for (groups, others) in sides.into_iter().zip(sizes.iter().rev()) {
-        let count = groups.len();
-        for (rank, rows) in groups.into_iter().enumerate() {
-            pace.advance(rows.len())?;
-            rows.shuffle(&mut rng);
-            rows.truncate(others[(2 * rank + 1) * others.len() / (2 * count)]);
-        }
-    }
-    Layout::of_nested(&strata, false, run)
 }

@@ -11,6 +11,7 @@ mod relabel;
 mod rule;
 mod study;
 pub(crate) mod tails;
+mod thinning;
 mod units;
 
 pub(crate) use guards::Guard;

@@ -1,6 +1,6 @@
 //! The design of two samples: independent rows, or groups, strata and pairs.
 
-use super::{Guard, Layout, Units, guards, observed_labels};
+use super::{Guard, Layout, Units, guards, observed_labels, thinning};
 use crate::data::PooledRows;
 use crate::exec::{Run, memory};
 use crate::{Result, Sample};
@@ -76,6 +76,12 @@ impl Design {
     /// Each unit as the mean of its rows, so that all units weigh alike.
     pub fn units(&self, run: Run) -> Result<Units> {
         self.layout().map_or(Ok(Units::default()), |layout| layout.weighted_units(|_| 1.0, run))
+    }
+
+    /// The same design with both sides' groups cut down to the same sizes, if they differ.
+    pub fn evened(&self, run: Run) -> Result<Option<Self>> {
+        let uneven = self.layout().filter(|layout| layout.has_uneven_groups());
+        uneven.map(|layout| thinning::thinned(layout, run).map(Self::of_layout)).transpose()
     }
 
     /// The designs under which a test must reject too, if this one is not exact.

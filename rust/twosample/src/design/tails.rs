@@ -30,6 +30,19 @@ pub(crate) fn of_count([n1, n2]: [usize; 2], size: usize, count: usize) -> f64 {
     (2.0 * sum * log_chance.exp()).min(1.0)
 }
 
+/// The chance that [`of_count`] is at most `level`. For a small set that is well below the level,
+/// since few counts are possible.
+pub(crate) fn chance_of_reaching([n1, n2]: [usize; 2], size: usize, level: f64) -> f64 {
+    let of_side = |sides: [usize; 2]| {
+        let from_the_end = (size.saturating_sub(sides[1])..=size.min(sides[0])).rev();
+        let beyond_mean =
+            |&count: &usize| count as f64 * (n1 + n2) as f64 >= size as f64 * sides[0] as f64;
+        let tails = from_the_end.take_while(beyond_mean).map(|count| of_count(sides, size, count));
+        tails.take_while(|&tail| tail <= level).last().unwrap_or(0.0) / 2.0
+    };
+    of_side([n1, n2]) + of_side([n2, n1])
+}
+
 /// Chernoff's bound for the sum of the first side's `values`, when units are permuted in `strata`.
 /// The units stand in order of stratum, and then of side.
 pub(crate) fn of_sum(strata: &[[usize; 2]], values: &[f64]) -> f64 {

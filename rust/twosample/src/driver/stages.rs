@@ -99,8 +99,9 @@ impl Shares {
         let resampled = each().filter(|(_, (member, _))| member.is_resampled);
         let bound = resampled.map(|(_, (_, scores))| scores.bound).fold(1.0, f64::min);
         let mut pvalue = self.with_bound(decision.pvalue, bound * table.len() as f64);
-        let mut smallest =
-            self.with_bound(decision.smallest_pvalue, self.count.relabellings.recip());
+        // Without an early stop, this is what the resamples allow by themselves.
+        let least_bound = if self.may_stop { self.count.relabellings.recip() } else { 1.0 };
+        let smallest = self.with_bound(decision.smallest_pvalue, least_bound);
 
         for (index, (_, scores)) in each().filter(|(_, (member, _))| !member.is_resampled) {
             let (weight, verdict) = (family.weights[index], &mut decision.kernels[index]);
@@ -112,8 +113,7 @@ impl Shares {
             }
         }
         decision.pvalue = pvalue.clamp(f64::MIN_POSITIVE, 1.0);
-        smallest = smallest.clamp(f64::MIN_POSITIVE, decision.pvalue);
-        decision.smallest_pvalue = smallest;
+        decision.smallest_pvalue = smallest.clamp(f64::MIN_POSITIVE, decision.pvalue);
     }
 }
 

@@ -55,8 +55,14 @@ pub(crate) fn commonest(sizes: &[usize], most: usize) -> Vec<usize> {
 }
 
 impl Partition {
-    /// For each of `count` units, features whose squared norm, once centred and summed, is the statistic.
-    pub fn features_by_unit(&self, units: &[usize], count: usize, run: Run) -> Result<Array2<f64>> {
+    /// For each of `count` units, features whose squared norm, once centred and summed, is the
+    /// statistic. `place` gives a row's unit, and its weight there.
+    pub fn features_by_unit(
+        &self,
+        count: usize,
+        place: impl Fn(usize) -> (usize, f64),
+        run: Run,
+    ) -> Result<Array2<f64>> {
         let kept = if self.ordered > 0 {
             (0..self.sizes.len()).collect()
         } else {
@@ -65,16 +71,11 @@ impl Partition {
         let cells: Vec<_> = self.cells().collect();
         let terms = self.terms();
         let mut shares = memory::matrix("the features of columns", (count, kept.len()), run)?;
-        let mut sizes = Array2::<f64>::zeros((count, 1));
-        for &unit in units {
-            sizes[(unit, 0)] += 1.0;
-        }
         for (feature, &cell) in kept.iter().enumerate() {
-            for &row in cells[cell] {
-                shares[(units[row as usize], feature)] += 1.0;
+            for (unit, weight) in cells[cell].iter().map(|&row| place(row as usize)) {
+                shares[(unit, feature)] += weight;
             }
         }
-        shares /= &sizes;
         Term::features(shares, kept.iter().map(|&cell| terms[cell]), run)
     }
 

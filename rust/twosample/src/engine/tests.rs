@@ -141,3 +141,60 @@ fn float32_sums_stay_well_inside_their_error_bound() {
         }
     }
 }
+
+#[test]
+fn the_nearest_rows_are_those_that_sorting_finds() -> Result<()> {
+    // Whole numbers make every distance exact, and many of them tie.
+    for (rows, count) in [(20, 8), (700, 64), (5000, 5)] {
+        let points = data(3, rows, 0, |u| (20.0 * u).floor()).mapv(|value| value as f32);
+        let handicaps = Vec::from_iter((0..rows).map(|row| (row % 3) as f32));
+        let centres = points.slice(ndarray::s![.., ..rows.min(70)]);
+        let found = Options::default().run(|run| {
+            Candidates::new(points.view(), &handicaps, run)?.nearest(centres, count, run)
+        })?;
+        for (centre, found) in centres.columns().into_iter().zip(found.chunks(count)) {
+            let mut wanted = Vec::from_iter(0..rows);
+            wanted.sort_by_key(|&row| {
+                ((&points.column(row) - &centre).pow2().sum() + handicaps[row]) as u32
+            });
+            assert!(found.iter().map(|own| own.place()).eq(wanted.into_iter().take(count)));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_strip_gives_each_sums_standard_score_over_all_the_splits() -> Result<()> {
+    let (strata, features) = ([[3, 4], [0, 2], [5, 2]], data(3, 16, 1, |u| u.powi(-1)));
+    for level in SimdLevel::available() {
+        Options::default().simd(level).run(|run| {
+            let splits = Permutation::new(&strata, 1, Rule::default())?;
+            let labels = splits.marks(0..splits.count().resamples, run)?.labels;
+            let mut strip = strips::Strip::new(16, run)?;
+            for feature in features.rows() {
+                strip.push(
+                    &mut feature.to_vec(),
+                    crate::design::Null::permuting(Units::PLAIN, &strata),
+                );
+            }
+            let chosen = Array2::from_shape_fn((labels.resamples(), 16), |(b, row)| {
+                f64::from(labels.get(row, b))
+            });
+            let (sums, over_splits) = (chosen.dot(&features.t()), ndarray::Axis(0));
+            let wanted =
+                (&sums - sums.mean_axis(over_splits).unwrap()) / sums.std_axis(over_splits, 0.0);
+            let skews = wanted.powi(3).mean_axis(over_splits).unwrap();
+            assert!(skews.iter().zip(strip.skews).all(|(a, b)| (a - f64::from(b)).abs() < 1e-4));
+            strip.each_resample(&labels, run, |resample, scores| {
+                assert!(
+                    wanted
+                        .row(resample)
+                        .iter()
+                        .zip(scores)
+                        .all(|(a, b)| (a - f64::from(b)).abs() < 1e-4)
+                );
+            })
+        })?;
+    }
+    Ok(())
+}

@@ -44,9 +44,9 @@ impl<'a> ColumnMaximum<'a> {
         let Null { units, strata, .. } = rows.null;
         let columns = match &units.of_rows {
             None => Columns::Cells(partitions),
-            Some(of_rows) => {
+            Some(_) => {
                 let of_view =
-                    |cells: &Partition| features(cells, of_rows, strata, run).map(Dense::Stored);
+                    |cells: &Partition| features(cells, rows.null, run).map(Dense::Stored);
                 let of_column = |views: &Vec<Partition>| views.iter().map(&of_view).collect();
                 Columns::Features(partitions.iter().map(of_column).collect::<Result<_>>()?)
             }
@@ -91,10 +91,11 @@ impl<'a> ColumnMaximum<'a> {
         let all = 0..self.unit_count();
         let of_cells = |cells: &Partition| match self.strata[..] {
             [sides] => Ok(bound_by_counts(cells, sides)),
-            _ => {
-                let singles = memory::collect(WHAT, all.clone(), run)?;
-                Ok(self.bound_by_features(&features(cells, &singles, &self.strata, run)?))
-            }
+            _ => Ok(self.bound_by_features(&features(
+                cells,
+                Null::permuting(self.units, &self.strata),
+                run,
+            )?)),
         };
         let of_features =
             |own: &Dense| self.bound_by_features(&own.of_rows(all.clone()).to_owned());
@@ -169,15 +170,11 @@ impl Statistic for ColumnMaximum<'_> {
 }
 
 /// Each unit's features, less their mean in its stratum.
-fn features(
-    cells: &Partition,
-    of_rows: &[usize],
-    strata: &[[usize; 2]],
-    run: Run,
-) -> Result<Array2<f64>> {
-    let mut features = cells.features_by_unit(of_rows, of_rows[of_rows.len() - 1] + 1, run)?;
+fn features(cells: &Partition, null: Null, run: Run) -> Result<Array2<f64>> {
+    let place = |row: usize| (null.units.unit(row), null.units.weight(row));
+    let mut features = cells.features_by_unit(null.unit_count(), place, run)?;
     let (mut start, mut pace) = (0, run.pace());
-    for [n1, n2] in strata {
+    for [n1, n2] in null.strata {
         let mut own = features.slice_mut(s![start..start + n1 + n2, ..]);
         pace.advance(own.len())?;
         own -= &(own.sum_axis(Axis(0)) / (n1 + n2) as f64);

@@ -5,7 +5,7 @@
 
 use super::balls::Balls;
 use super::discriminant::Discriminant;
-use super::kernel_grid::KernelGrid;
+use super::kernel_grid::{KernelGrid, OnWholeGroups};
 use super::radius::Radius;
 use super::worst_column::WorstColumn;
 use super::{Aggregation, Family, OnRows, OnSketch, Rows, Scorer, Statistic};
@@ -29,6 +29,7 @@ const SAMPLES: &[Entry] = &[
         .and_sketch(&GAUSSIANS, &[2.0, 3.0, 3.0, 16.0]),
     Entry::on_rows(&LAPLACIANS, &[1.0, 2.0, 1.5, 1.5, 1.0, 1.0, 2.0, 7.0])
         .and_sketch(&LAPLACIANS, &[2.0, 3.0, 3.0, 9.0]),
+    Entry::on_rows(&OnWholeGroups(GAUSSIANS), &[0.25, 0.25, 0.25, 0.25, 0.5, 0.5, 2.0, 16.0]),
     Entry::on_sketch(&Discriminant { grid: GAUSSIANS, rungs: &[1, 2] }, &[3.0, 6.0]),
     Entry::always(&Radius, &[2.5]),
     Entry::always(&WorstColumn, &[4.0]),
@@ -39,8 +40,8 @@ const SAMPLES: &[Entry] = &[
     Entry::always(&clusters::CLUSTERS, &[24.0]),
     Entry::always(&gaps::GAPS, &[12.0]),
     Entry::always(&levels::CATEGORIES, &[15.0]),
-    Entry::always(&levels::VALUES, &[6.0]),
-    Entry::always(&extremes::EXTREMES, &[2.5]),
+    Entry::on_rows(&levels::VALUES, &[6.0]).and_sketch(&levels::VALUES, &[9.0]),
+    Entry::on_rows(&extremes::EXTREMES, &[2.5]).and_sketch(&extremes::EXTREMES, &[6.0]),
     Entry::always(&extremes::RESIDUALS, &[3.0]),
     Entry::always(&segments::SEGMENTS, &[8.0]),
     Entry::on_rows(&Balls, &[4.0]),

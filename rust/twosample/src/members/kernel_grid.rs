@@ -4,9 +4,10 @@ use ndarray::{Array2, Axis};
 
 use super::{KernelSums, Member, OnRows, OnSketch, Rows, Scorer, Statistic};
 use crate::design::Units;
+use crate::encode::Views;
 use crate::engine::{Dense, Evaluator};
 use crate::exec::Run;
-use crate::kernels::{KernelList, ListedKernel};
+use crate::kernels::{KernelList, ListedKernel, Summing};
 use crate::sketch::{BlockSums, LADDER_SIZE, Pilot};
 use crate::{Bandwidth, Kernel, Result, Scaling};
 
@@ -16,13 +17,35 @@ pub(super) struct KernelGrid {
     pub scaling: Scaling,
 }
 
+impl KernelGrid {
+    fn on<'a>(&self, (views, units): (&Views, &'a Units), summing: Summing, run: Run) -> Result<Box<dyn Statistic + 'a>> {
+        let grid = ListedKernel::new((self.kind)(Bandwidth::Grid), self.scaling, 1.0);
+        let kernels = KernelList::from_iter([grid]).fit(views, summing, run)?;
+        Ok(Box::new(KernelSums::of_fitted(kernels, units)))
+    }
+
+    fn without_strata(self) -> Self {
+        Self { scaling: self.scaling.without_strata(), ..self }
+    }
+}
+
 impl OnRows for KernelGrid {
     fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Option<Box<dyn Statistic + 'a>>> {
-        let has_strata = rows.views.centred().is_some();
-        let scaling = if has_strata { self.scaling } else { self.scaling.without_strata() };
-        let grid = ListedKernel::new((self.kind)(Bandwidth::Grid), scaling, 1.0);
-        let kernels = KernelList::from_iter([grid]).fit(rows.views, rows.summing, run)?;
-        Ok(Some(Box::new(KernelSums::of_fitted(kernels, rows.null.units))))
+        let even = (rows.views, rows.null.units);
+        if self.scaling == Scaling::Within && rows.views.centred().is_some() {
+            return self.on(even, rows.summing, run).map(Some);
+        }
+        self.without_strata().on(rows.uneven.unwrap_or(even), rows.summing, run).map(Some)
+    }
+}
+
+/// A grid within strata sees groups that are cut down. This one then sees all their rows.
+pub(super) struct OnWholeGroups(pub KernelGrid);
+
+impl OnRows for OnWholeGroups {
+    fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Option<Box<dyn Statistic + 'a>>> {
+        let uneven = rows.uneven.filter(|_| rows.views.centred().is_some());
+        uneven.map(|all| self.0.without_strata().on(all, rows.summing, run)).transpose()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Statistic;
 use crate::Result;
-use crate::design::Null;
+use crate::design::{Null, Units};
 use crate::encode::{Fitted, Views};
 use crate::exec::Run;
 use crate::kernels::Summing;
@@ -10,18 +10,22 @@ use crate::sketch::{BlockSums, Pilot};
 
 /// The pooled rows of a test that keeps them all. They have no labels.
 pub(crate) struct Rows<'v, 'a> {
-    /// Standardised and as ranks, and the same within any strata.
+    /// Standardised and as ranks, and the same within any strata. Groups are cut down to the same
+    /// sizes on both sides.
     pub views: &'v Views,
     /// For each of those views.
     fitted: Vec<Fitted<'v>>,
     pub null: Null<'a>,
     pub summing: Summing,
+    /// All the rows and their groups, if some were cut down. Only kernels on rows that are not
+    /// centred may look at these, since anything else would see the groups' sizes.
+    pub uneven: Option<(&'v Views, &'a Units)>,
 }
 
 impl<'v, 'a> Rows<'v, 'a> {
     pub fn new(views: &'v Views, null: Null<'a>, summing: Summing, run: Run) -> Result<Self> {
         let fitted = views.each().map(|views| Fitted::new(views, run)).collect::<Result<_>>()?;
-        Ok(Self { views, fitted, null, summing })
+        Ok(Self { views, fitted, null, summing, uneven: None })
     }
 
     pub fn len(&self) -> usize {

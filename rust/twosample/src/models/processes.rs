@@ -6,7 +6,7 @@ use super::samples;
 use crate::data::{LANES, PooledRows, check_finite_cells, check_size};
 use crate::design::{Design, Null, Permutation, Relabelling, Resampler, Units};
 use crate::driver::{SET_UP, drive};
-use crate::encode::Views;
+use crate::encode::{Views, rounding};
 use crate::error::{DataError, ensure};
 use crate::exec::{Run, memory};
 use crate::kernels::{Summing, check_box, check_pairwise_rows};
@@ -202,7 +202,7 @@ pub fn compare_processes(
         let mut members = Family::of_kernels(kernels, &units);
         if options.kernels.is_none() && !compares_shapes {
             let law = Null { units: &units, strata: design.strata(), coin };
-            if let Some(bursts) = bursts(&pooled.points, &a.window, law, run)? {
+            if let Some(bursts) = bursts(&rounding::without_rounding(&pooled, run)?.points, &a.window, law, run)? {
                 members.add(bursts, family::BURST_SHARE);
             }
         }

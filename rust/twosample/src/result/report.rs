@@ -147,8 +147,7 @@ impl TestResult {
         if self.looks_serial {
             writeln!(
                 f,
-                "  Neighbouring rows are alike. If they are in time order or share a subject, \
-                 this may be a false alarm: see `serial` and `groups`."
+                "  Neighbouring rows are alike. If they are dependent, see `serial` and `groups`."
             )?;
         }
         Ok(())

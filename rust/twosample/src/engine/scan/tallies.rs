@@ -1,5 +1,7 @@
 //! A scan with no resampling, for a sketch, which keeps only each side's count in each cell.
 
+use std::collections::HashMap;
+
 use super::lattice::running_totals;
 use super::{Lattice, normalise, threshold};
 use crate::Result;
@@ -31,5 +33,37 @@ pub(crate) fn bound_from_tallies(
             }
         }
     }
+    if bound < 1.0 {
+        bound = bound.min(summed_chances(&tables, sides, bound, run)?);
+    }
     Ok((!tables.is_empty()).then_some(bound))
+}
+
+/// The sum over the sets of the chance of a p-value as low as `bound` times the weight. Bonferroni's
+/// rule takes each chance to be that product, which small sets cannot come near.
+fn summed_chances(
+    tables: &[(Lattice, &[f64])],
+    sides: [usize; 2],
+    bound: f64,
+    run: Run,
+) -> Result<f64> {
+    /// Larger sets have so many counts that the product is near enough.
+    const SMALL: usize = 64;
+    /// The strongest set must reach its own level, however that is rounded.
+    const ROUNDING: f64 = 1.0 + 1e-9;
+    let mut total = 0.0;
+    for (lattice, _) in tables {
+        run.check()?;
+        let mut known = HashMap::new();
+        for &(node, weight) in &lattice.scanned {
+            let (size, level) = (lattice.size(node), bound * weight * ROUNDING);
+            let exactly = || tails::chance_of_reaching(sides, size, level);
+            total += if size > SMALL {
+                level
+            } else {
+                *known.entry((size, level.to_bits())).or_insert_with(exactly)
+            };
+        }
+    }
+    Ok(total)
 }

@@ -168,7 +168,12 @@ fn the_search_does_as_well_as_a_fine_grid() {
                 let (roster, kernels) = pooled(&sizes, count_a, &mut rng, run)?;
                 let question =
                     roster.questions(Hypothesis::Plausibility, Method::Profile).remove(0);
-                let count = Count { rows: roster.rows(), resamples: RESAMPLES, enumerated: false };
+                let count = Count {
+                    rows: roster.rows(),
+                    resamples: RESAMPLES,
+                    enumerated: false,
+                    relabellings: f64::INFINITY,
+                };
                 let test = ProfileTest::new(&kernels, count, run)?;
                 let landscape = test.landscape(&question);
                 let mixtures = test.test(&question, 0.05, run)?.mixtures.unwrap();

@@ -1,5 +1,6 @@
 //! Two samples.
 
+mod arranged;
 mod chunks;
 mod persistence;
 mod plan;
@@ -8,10 +9,12 @@ mod serial;
 pub use chunks::{Chunk, Chunks, compare_chunks};
 pub use plan::{Side, SketchPlan, is_sketched};
 
+use arranged::Arranged;
+
 use crate::data::{FIRST, PooledRows, SECOND, Takes, check_size, require_rows};
-use crate::design::{Design, Guard, Layout, Null, Permutation, Resampler, Rule};
+use crate::design::{Design, Guard, Null, Permutation, Resampler, Rule};
 use crate::driver::{Outcome, SET_UP};
-use crate::encode::{Encoded, Views, rounding, transforms};
+use crate::encode::{Encoded, Views};
 use crate::estimates::effects;
 use crate::exec::Run;
 use crate::kernels::{KernelList, Summing, check_pairwise_rows};
@@ -161,34 +164,27 @@ impl Test<'_> {
                 rule.breaking_ties(self.pooled.points.len()),
             )?,
         };
-        let views = self.views(design, run)?;
-        let units = design.units(run)?;
-        let summing = Summing::labels(&units, null.count()).shift_free();
+        let scalings = own.map_or_else(|| Scaling::ALL.to_vec(), KernelList::scalings);
+        let arranged = |design: &Design| Arranged::new(self.pooled, design, &scalings, run);
+        let Arranged { views, units } = arranged(design)?;
+        describe(&views)?;
+        let needs_even_groups = own.is_none() || views.centred().is_some();
+        let evened = if needs_even_groups { design.evened(run)? } else { None };
+        let evened = evened.as_ref().map(arranged).transpose()?;
+        let (even_views, even_units) = evened.as_ref().map_or((&views, &units), |own| (&own.views, &own.units));
+
+        let (summing, set_up) = (Summing::labels(&units, null.count()).shift_free(), run.part(SET_UP));
         let members = match own {
-            Some(list) => Family::of_kernels(list.fit(&views, summing, run.part(SET_UP))?, &units),
+            Some(list) => Family::of_kernels(list.fit(even_views, summing, set_up)?, even_units),
             None => {
-                let rows = Rows::new(&views, Null::permuting(&units, strata), summing, run)?;
-                family::on_rows(&rows, rule, run.part(SET_UP))?
+                let mut rows = Rows::new(even_views, Null::permuting(even_units, strata), summing, run)?;
+                rows.uneven = evened.is_some().then_some((&views, &units));
+                family::on_rows(&rows, rule, set_up)?
             }
         };
-        describe(&views)?;
         // The members keep what they need, and the sorted columns are large.
         drop(views);
         Outcome::of(&members, &[&null], rule.alpha, run.part(1.0 - SET_UP))
-    }
-
-    /// The arranged rows, under each scaling that a member looks at.
-    fn views(&self, design: &Design, run: Run) -> Result<Views> {
-        let pooled = design.arrange(self.pooled.clone(), run)?;
-        let scalings = self.own.map_or_else(|| Scaling::ALL.to_vec(), KernelList::scalings);
-        let views = Views::new(&pooled, &scalings, run)?;
-        match design.layout() {
-            Some(layout) if layout.strata.len() > 1 && scalings.contains(&Scaling::Within) => {
-                let centred = centred_within_strata(&pooled, layout, run)?;
-                Ok(views.with_centred(Views::new(&centred, &[Scaling::Standardised], run)?))
-            }
-            _ => Ok(views),
-        }
     }
 
     /// Each column's effect in all the rows of a design.
@@ -196,17 +192,4 @@ impl Test<'_> {
         let encoded = Encoded::fit(&design.arrange(self.pooled.clone(), run)?, run)?;
         effects::of_rows(&encoded, &design.rows_by_stratum(run)?, run)
     }
-}
-
-/// The strata's own differences would mask those within them. So each column of numbers loses its
-/// mean in each stratum, which needs no label.
-fn centred_within_strata(pooled: &PooledRows, layout: &Layout, run: Run) -> Result<PooledRows> {
-    let (pooled, strata) = (rounding::without_rounding(pooled, run)?, layout.stratum_rows());
-    let centred = transforms::transformed(&pooled.points, run, |column, values| {
-        if !pooled.schema.is_categorical(column) {
-            strata.iter().for_each(|rows| transforms::subtract_mean(&mut values[rows.clone()]));
-        }
-        Ok(())
-    })?;
-    Ok(pooled.with_points(centred))
 }
