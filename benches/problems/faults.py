@@ -28,7 +28,7 @@ def spoiled(column, values, count=20):
 
 
 def lost_corner(rng):
-    a, b = orders(rng, 600), orders(rng, 600)
+    a, b = orders(rng, 1500), orders(rng, 1500)
     return a, b[(b.rating < 0.67) | (b.delay > -0.67)]
 
 

@@ -43,7 +43,8 @@ def burst(extra, width, rate=1000, dimensions=1, trials=None):
         box = rng.uniform(0, 1 - width, dimensions) + width * rng.random((extra, dimensions))
         sides, window = (a, rng.permutation(np.r_[b, box])), [(0, 1)] * dimensions
         if trials:
-            split = (np.array_split(points, trials) for points in sides)
+            cuts = (np.sort(rng.integers(len(points), size=trials - 1)) for points in sides)
+            split = map(np.split, sides, cuts)
             return tuple(ts.PointProcess.from_trials(own, window=window) for own in split)
         return tuple(ts.PointProcess(points, window=window) for points in sides)
 

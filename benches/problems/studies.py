@@ -1,7 +1,7 @@
 """Every way to combine groups, strata and pairs, beside the textbook test; and series."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -160,7 +160,11 @@ SERIAL_NULLS = {
         autoregression(0.8), autoregression(0), (500, 1500), serial=(True, False)
     ),
     "autocorrelation 0.8, paired": series(autoregression(0.8), paired=True),
+    "the same, 150 rows": series(autoregression(0.8), rows=(150, 150), paired=True),
     "GARCH, 300 rows": series(garch, rows=(300, 300)),
+    "GARCH that reacts less, 500 rows": series(
+        partial(garch, reaction=0.08, persistence=0.9), rows=(500, 500)
+    ),
     "GARCH, 1,000 rows": series(garch),
     "drifting volatility, 1,000 rows": series(drifting_volatility),
     "a faint drift under noise, 1,000 rows": series(faint_drift),

@@ -68,7 +68,7 @@ def lost_segment(table, rng):
 
 
 def shifted_segment(table, rng):
-    """A measurement rises by a quarter of its ranks, but to no more than somewhere in the top tenth."""
+    """A measurement rises by a quarter of its ranks, but stops somewhere in the top tenth."""
     name = a_measurement(table, rng)
     chosen = a_segment(table, rng, (0.1, 0.2)) & table[name].notna().to_numpy()
     ranks = table[name].rank(method="first", pct=True)[chosen] + 0.25
@@ -146,7 +146,7 @@ def column_by_column(a, b, _):
 
 
 def classifier(a, b, rng):
-    """The p-value of LightGBM, which learns the side on half of the rows and is judged on the rest."""
+    """The p-value of LightGBM, which learns the side on half the rows and is judged on the rest."""
     import lightgbm
 
     both = pd.concat([a, b]).set_axis(range(a.shape[1]), axis=1)

@@ -128,11 +128,6 @@ impl Options {
         Run::start(&self.control, job)
     }
 
-    /// Runs a brief `job` after the call's own, with no further report of progress.
-    pub(crate) fn quietly<T>(&self, job: impl FnOnce(Run) -> Result<T>) -> Result<T> {
-        Run::start(&Control { progress: None, seed: Some(0), ..self.control.clone() }, job)
-    }
-
     /// The caller's kernels, checked, or `None` for the model's default family.
     pub(crate) fn own_kernels(&self) -> Result<Option<KernelList>> {
         let Some(kernels) = &self.kernels else {

@@ -205,22 +205,26 @@ pub(crate) mod bursts {
 pub(crate) mod serial {
     /// The rows left out between two blocks, and the rows from the start of one block to the start
     /// of the next, as multiples of the series' memory.
-    pub const GAP: f64 = 1.0;
-    pub const SPAN: f64 = 6.0;
+    pub const GAP: f64 = 0.8;
+    pub const SPAN: f64 = 5.0;
 
-    /// The least span, as a multiple of the root of the rows. It allows for a memory that is too
-    /// faint to show, and costs independent rows little.
-    pub const LEAST_SPAN: f64 = 0.45;
+    /// A span is at least this multiple of the root of the rows, if that leaves so many blocks. It
+    /// allows for a memory that is too faint to show, and costs independent rows little.
+    pub const LEAST_SPAN: f64 = 0.9;
+    pub const AMPLE_BLOCKS: f64 = 18.0;
 
     /// With fewer blocks on a side than this, a test can hardly reject.
-    pub const FEWEST_BLOCKS: usize = 6;
+    pub const FEWEST_BLOCKS: usize = 8;
+    pub const FEWEST_PAIRS_OF_BLOCKS: usize = 10;
+
+    /// But a span is never less than this multiple of the memory, even if the test then cannot reject.
+    pub const SHORTEST_SPAN: f64 = 2.5;
 
     /// The stretches that it takes to measure their correlation.
     pub const FEWEST_STRETCHES: usize = 12;
 
-    /// A correlation counts if it is so many standard errors above the largest that chance
-    /// typically gives. One that counts by chance costs power.
-    pub const DOUBT: f64 = 0.0;
+    /// The standard errors that a correlation needs, if the one at half its length counts.
+    pub const FURTHER_EVIDENCE: f64 = 1.0;
 
     /// Keeps the memory of a trend finite.
     pub const HIGHEST_CORRELATION: f64 = 0.98;

@@ -17,11 +17,16 @@ const NULL_RUNS: u64 = 300;
 /// A sound member passes this many alarms with a chance of 2e-5, and there are about 400 checks.
 const MOST_ALARMS: usize = 90;
 const CHANGED_RUNS: u64 = 30;
-/// A blind member reaches this many with a chance of 2e-4.
-const FEWEST_FOUND: usize = 15;
-/// Members that look for what the change here does not bring, or that need more rows than some
-/// designs have. Their level is tested here, and their power in the Python suite.
-const SPECIALISTS: [&str; 2] = ["Gaps", "Values"];
+/// A blind member rejects in half of them with a chance of 2e-4.
+const FEWEST_FOUND: f64 = 0.5;
+/// Members that cannot see the change here: it brings no gap and no repeated value, it puts a small
+/// side in the middle of a large one, and five rows show no dependence. Their level is tested all
+/// the same, and their power in the Python suite.
+const BLIND: [(&str, &[&str]); 3] = [
+    ("", &["Gaps", "Values"]),
+    ("very unequal sides", &["Extremes", "Residuals", "Spreads"]),
+    ("few rows", &["Dependence"]),
+];
 
 /// The label of a row, from its side and its place there.
 type Labelling = fn(usize, usize) -> usize;
@@ -74,6 +79,13 @@ const DESIGNS: [Design; 11] = [
     Design { name: "sketch", sizes: [130, 270], sketched: true, ..ROWS },
 ];
 
+/// The runs in which a member applied, and in which it rejected.
+#[derive(Debug, Default)]
+struct Tally {
+    runs: usize,
+    rejected: usize,
+}
+
 fn normal(rng: &mut ChaCha8Rng) -> f64 {
     (-2.0 * rng.random::<f64>().ln()).sqrt() * (TAU * rng.random::<f64>()).cos()
 }
@@ -125,21 +137,22 @@ impl Design {
 
     /// How often each member rejects by itself. Those that are not kernels apply only to some data,
     /// and are known by their names.
-    fn rejections(self, options: &Options, changed: bool, runs: u64) -> BTreeMap<String, usize> {
+    fn rejections(self, options: &Options, changed: bool, runs: u64) -> BTreeMap<String, Tally> {
         let mut counts = BTreeMap::new();
         for seed in 0..runs {
             for (place, member) in self.test(options, changed, seed).kernels.iter().enumerate() {
                 let name = match member.kernel {
-                    Kernel::Opaque(name) => name.into(),
+                    Kernel::Opaque(name) if name != "Discriminant" => name.into(),
                     _ => format!("kernel {place}"),
                 };
-                let count = counts.entry(name).or_default();
+                let tally: &mut Tally = counts.entry(name).or_default();
                 assert!(
                     member.statistic.is_finite() && member.pvalue > 0.0,
                     "{}: {member:?}",
                     self.name
                 );
-                *count += usize::from(member.pvalue <= ALPHA);
+                tally.runs += 1;
+                tally.rejected += usize::from(member.pvalue <= ALPHA);
             }
         }
         counts
@@ -177,12 +190,17 @@ fn every_member_conforms_under_every_design() {
 
             let alarms = design.rejections(&options, false, NULL_RUNS);
             let found = design.rejections(&options, true, CHANGED_RUNS);
-            for (member, alarms) in alarms.into_iter().filter(|&(_, alarms)| alarms > MOST_ALARMS) {
-                faults.push(format!("{}, {member}: {alarms} alarms", design.name));
+            for (member, tally) in alarms.iter().filter(|(_, tally)| tally.rejected > MOST_ALARMS) {
+                faults.push(format!("{}, {member}: false alarms {tally:?}", design.name));
             }
-            for (member, found) in found.into_iter().filter(|&(_, found)| found < FEWEST_FOUND) {
-                if !SPECIALISTS.contains(&member.as_str()) {
-                    faults.push(format!("{}, {member}: {found} found", design.name));
+            for (member, tally) in &found {
+                let is_excused = |(name, members): &(&str, &[&str])| {
+                    design.name.starts_with(name) && members.contains(&member.as_str())
+                };
+                if (tally.rejected as f64) < FEWEST_FOUND * tally.runs as f64
+                    && !BLIND.iter().any(is_excused)
+                {
+                    faults.push(format!("{}, {member}: too few found {tally:?}", design.name));
                 }
             }
         }

@@ -18,7 +18,12 @@ pub(super) struct KernelGrid {
 }
 
 impl KernelGrid {
-    fn on<'a>(&self, (views, units): (&Views, &'a Units), summing: Summing, run: Run) -> Result<Box<dyn Statistic + 'a>> {
+    fn on<'a>(
+        &self,
+        (views, units): (&Views, &'a Units),
+        summing: Summing,
+        run: Run,
+    ) -> Result<Box<dyn Statistic + 'a>> {
         let grid = ListedKernel::new((self.kind)(Bandwidth::Grid), self.scaling, 1.0);
         let kernels = KernelList::from_iter([grid]).fit(views, summing, run)?;
         Ok(Box::new(KernelSums::of_fitted(kernels, units)))

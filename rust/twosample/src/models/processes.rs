@@ -202,7 +202,9 @@ pub fn compare_processes(
         let mut members = Family::of_kernels(kernels, &units);
         if options.kernels.is_none() && !compares_shapes {
             let law = Null { units: &units, strata: design.strata(), coin };
-            if let Some(bursts) = bursts(&rounding::without_rounding(&pooled, run)?.points, &a.window, law, run)? {
+            if let Some(bursts) =
+                bursts(&rounding::without_rounding(&pooled, run)?.points, &a.window, law, run)?
+            {
                 members.add(bursts, family::BURST_SHARE);
             }
         }

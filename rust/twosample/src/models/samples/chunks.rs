@@ -2,6 +2,7 @@
 
 use ndarray::{Axis, s};
 
+use super::hint::{Opening, with_hint};
 use super::plan::{self, PILOT};
 use crate::data::{FIRST, Missing, SECOND, Schema};
 use crate::error::{DataError, ensure};
@@ -86,6 +87,7 @@ pub fn compare_chunks(chunks: &mut impl Chunks, options: &Options) -> Result<Tes
         let progress_of =
             |rows: usize| run.part(SKETCHING * rows as f64 / (sizes[0] + sizes[1]) as f64);
         let mut total: Option<Sketch> = None;
+        let mut openings = Vec::new();
         for (index, side) in [Side::A, Side::B].into_iter().enumerate() {
             let mut offset = 0;
             while offset < sizes[index] {
@@ -100,6 +102,7 @@ pub fn compare_chunks(chunks: &mut impl Chunks, options: &Options) -> Result<Tes
                                 planned: sizes[index]
                             }
                         );
+                        openings.extend((offset == 0).then(|| Opening::of(&sample)));
                         (rows, plan.recorder.sketch(index, offset, &sample, progress_of(rows))?)
                     }
                     Chunk::Sketched(sketch) => {
@@ -114,7 +117,8 @@ pub fn compare_chunks(chunks: &mut impl Chunks, options: &Options) -> Result<Tes
                 }
             }
         }
-        plan.decide(&total.expect("each side has rows"), options.rule, run.part(1.0 - SKETCHING))
+        let total = total.expect("each side has rows");
+        with_hint(plan.decide(&total, options.rule, run.part(1.0 - SKETCHING))?, &openings, run)
     })
 }
 

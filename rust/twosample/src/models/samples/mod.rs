@@ -2,6 +2,7 @@
 
 mod arranged;
 mod chunks;
+mod hint;
 mod persistence;
 mod plan;
 mod serial;
@@ -10,6 +11,7 @@ pub use chunks::{Chunk, Chunks, compare_chunks};
 pub use plan::{Side, SketchPlan, is_sketched};
 
 use arranged::Arranged;
+use hint::Opening;
 
 use crate::data::{FIRST, PooledRows, SECOND, Takes, check_size, require_rows};
 use crate::design::{Design, Guard, Null, Permutation, Resampler, Rule};
@@ -61,37 +63,26 @@ fn compare<'a>(a: &Sample<'a>, b: &Sample<'a>, options: &Options) -> Result<Test
     require_rows(SECOND, sizes[1], 2)?;
     if is_sketched(sizes, columns, a.is_independent() && b.is_independent(), options) {
         plan::check(sizes, columns, options)?;
-        let result = compare_chunks(&mut chunks::InMemory::new([a, b])?, options)?;
-        return with_hint(result, [a, b], options);
+        return compare_chunks(&mut chunks::InMemory::new([a, b])?, options);
     }
     check_sample_sizes(sizes, columns, options)?;
-    let result = options.run(|run| {
+    options.run(|run| {
         let design = Design::of([a, b], [FIRST, SECOND], options.paired, run)?;
         let takes = own.as_ref().map_or(Takes::Anything, KernelList::takes);
         let pooled = PooledRows::new(&[(FIRST, a), (SECOND, b)], takes, run)?;
         let test = Test { pooled: &pooled, own: own.as_ref(), rule: options.rule };
         let subject = Subject::new(Model::Samples, choice, &design);
         if !serial::applies([a, b])? {
-            return test.run(&design, &design.guards(run)?, subject, run);
+            let result = test.run(&design, &design.guards(run)?, subject, run)?;
+            let undeclared = [a, b].into_iter().filter(|side| side.is_independent());
+            return hint::with_hint(result, &Vec::from_iter(undeclared.map(Opening::of)), run);
         }
         let (blocks, guards) = serial::in_blocks([a, b], &pooled, &design, run)?;
         let columns = own.is_none().then(|| test.effects(&design, run)).transpose()?;
         let subject =
             Subject { sizes: blocks.sizes(), units: "blocks", exact: false, columns, ..subject };
         test.run(&blocks, &guards, subject, run)
-    })?;
-    with_hint(result, [a, b], options)
-}
-
-/// Notes on a rejection if the rows were taken to be independent, and plainly are not.
-fn with_hint(result: TestResult, sides: [&Sample; 2], options: &Options) -> Result<TestResult> {
-    let is_declared =
-        |side: &&Sample| side.serial || side.groups.is_some() || side.strata.is_some();
-    if !result.reject || sides.iter().any(is_declared) {
-        return Ok(result);
-    }
-    let looks_serial = options.quietly(|run| serial::neighbours_are_alike(sides, run))?;
-    Ok(TestResult { looks_serial, ..result })
+    })
 }
 
 /// Checks that the permutation test would take samples of this shape, before you load them; or the
@@ -171,13 +162,16 @@ impl Test<'_> {
         let needs_even_groups = own.is_none() || views.centred().is_some();
         let evened = if needs_even_groups { design.evened(run)? } else { None };
         let evened = evened.as_ref().map(arranged).transpose()?;
-        let (even_views, even_units) = evened.as_ref().map_or((&views, &units), |own| (&own.views, &own.units));
+        let (even_views, even_units) =
+            evened.as_ref().map_or((&views, &units), |own| (&own.views, &own.units));
 
-        let (summing, set_up) = (Summing::labels(&units, null.count()).shift_free(), run.part(SET_UP));
+        let (summing, set_up) =
+            (Summing::labels(&units, null.count()).shift_free(), run.part(SET_UP));
         let members = match own {
             Some(list) => Family::of_kernels(list.fit(even_views, summing, set_up)?, even_units),
             None => {
-                let mut rows = Rows::new(even_views, Null::permuting(even_units, strata), summing, run)?;
+                let mut rows =
+                    Rows::new(even_views, Null::permuting(even_units, strata), summing, run)?;
                 rows.uneven = evened.is_some().then_some((&views, &units));
                 family::on_rows(&rows, rule, set_up)?
             }

@@ -1,6 +1,6 @@
 //! How long rows in time order stay alike.
 //!
-//! Each column gives a few traces, such as its ranks and their squares. At each of a ladder of
+//! Each column gives a few traces, such as its ranks. At each of a ladder of
 //! lengths, a trace is summed in stretches, and neighbouring sums are correlated. That sees a weak
 //! dependence that lasts long as well as a strong one that is brief, in linear time.
 
@@ -8,7 +8,7 @@ use crate::Result;
 use crate::data::PooledRows;
 use crate::encode::{SortedColumn, commonest, scrambled};
 use crate::exec::{Run, memory};
-use crate::tuning::serial::{CATEGORIES, DOUBT, FEWEST_STRETCHES, HIGHEST_CORRELATION};
+use crate::tuning::serial::{CATEGORIES, FEWEST_STRETCHES, FURTHER_EVIDENCE, HIGHEST_CORRELATION};
 
 const WHAT: &str = "the autocorrelations";
 /// Processor cycles for each cell.
@@ -51,8 +51,14 @@ impl Persistence {
 
     /// Those that chance would hardly give, among so many.
     fn credible(&self) -> impl Iterator<Item = &Likeness> {
-        let bar = (2.0 * (self.0.len() as f64).ln()).sqrt() + DOUBT;
-        self.0.iter().filter(move |likeness| likeness.evidence > bar)
+        let bar = (2.0 * (self.0.len() as f64).ln()).sqrt();
+        // Each trace starts at length 1. Once one of its lengths counts, the next needs less.
+        let mut last_counted = false;
+        self.0.iter().filter(move |likeness| {
+            let bar = if last_counted && likeness.length > 1 { FURTHER_EVIDENCE } else { bar };
+            last_counted = likeness.evidence > bar;
+            last_counted
+        })
     }
 
     /// The number of rows that a series remembers: blocks of `b` rows that touch understate the
@@ -72,33 +78,31 @@ impl Persistence {
     }
 }
 
-/// The mean over the traces at each length, which sees a slight dependence in each of many columns.
-/// Traces may be alike, so its evidence is not raised by their number, but by their agreement.
-fn averaged(all: &[Likeness]) -> Vec<Likeness> {
-    /// The traces that it takes to judge their agreement.
+/// The traces' likeness from row to row, all together. It sees a slight dependence in each of many
+/// columns, and is doubled since the traces of volatility show little of it.
+fn averaged(all: &[Likeness]) -> Option<Likeness> {
+    /// With fewer traces, each shows well enough by itself.
     const FEWEST: usize = 16;
-    let at_length = |length: usize| {
-        let own = || all.iter().filter(move |likeness| likeness.length == length);
-        let count = own().count();
-        let mean = |field: fn(&Likeness) -> f64| own().map(field).sum::<f64>() / count as f64;
-        let typical = mean(|own| own.evidence * own.evidence).sqrt().max(1.0);
-        let evidence = mean(|own| own.evidence) * (count as f64).sqrt() / typical;
-        let correlation = 2.0 * mean(|own| own.correlation);
-        (count >= FEWEST).then_some(Likeness { length, correlation, evidence })
-    };
-    at_length(1).into_iter().collect()
+    let own = || all.iter().filter(|likeness| likeness.length == 1);
+    let count = own().count();
+    let mean = |field: fn(&Likeness) -> f64| own().map(field).sum::<f64>() / count as f64;
+    let typical = mean(|own| own.evidence * own.evidence).sqrt().max(1.0);
+    let evidence = mean(|own| own.evidence) * (count as f64).sqrt() / typical;
+    let correlation = 2.0 * mean(|own| own.correlation);
+    (count >= FEWEST).then_some(Likeness { length: 1, correlation, evidence })
 }
 
-/// Numbers give their ranks, the squares of those, which follow their volatility, and their gaps.
+/// Numbers give their ranks, their gaps, and how far into a tail they are, which shows volatility.
 /// Categories give the commonest ones, and a sign for each, which shows runs of any of them.
 fn traces(pooled: &PooledRows, column: usize, run: Run) -> Result<Vec<Vec<f64>>> {
     let values = pooled.points.column(column, run)?;
     if !pooled.schema.is_categorical(column) {
         let sorted = SortedColumn::of_numbers(values, run)?.0;
         let ranks = sorted.ranks(run)?;
-        let squares = memory::collect(WHAT, ranks.iter().map(|rank| rank * rank), run)?;
+        let remoteness = ranks.iter().map(|rank| -(-2.0 * rank.abs()).ln_1p());
+        let remoteness = memory::collect(WHAT, remoteness, run)?;
         let gaps = sorted.values.iter().map(|value| f64::from(value.is_nan()));
-        return Ok(vec![ranks, squares, memory::collect(WHAT, gaps, run)?]);
+        return Ok(vec![ranks, remoteness, memory::collect(WHAT, gaps, run)?]);
     }
     let sorted = SortedColumn::of_categories(values, run)?;
     let ties = memory::collect(WHAT, sorted.ties(), run)?;

@@ -1,16 +1,14 @@
 //! Rows in time order. They are cut into blocks that are long beside the series' memory, with a few
 //! rows left out between each two, and the blocks are permuted as groups.
 
-use ndarray::s;
-
 use super::persistence::{Persistence, Series};
-use crate::data::{FIRST, PooledRows, SECOND, Takes};
+use crate::data::{FIRST, PooledRows, SECOND};
 use crate::design::{Design, Guard, Layout, Nested};
 use crate::error::{DataError, ensure};
 use crate::exec::{Branch, Run, memory};
 use crate::order::shuffle;
 use crate::tuning::serial::{
-    FEWEST_BLOCKS, GAP, HINT_COLUMNS, HINT_CORRELATION, HINT_EVIDENCE, HINT_ROWS, LEAST_SPAN, SPAN,
+    AMPLE_BLOCKS, FEWEST_BLOCKS, FEWEST_PAIRS_OF_BLOCKS, GAP, LEAST_SPAN, SHORTEST_SPAN, SPAN,
 };
 use crate::{Result, Sample};
 
@@ -54,7 +52,8 @@ pub(super) fn in_blocks(
     let memory = Persistence::of(pooled, &series, run)?.memory();
     let rows_of = |side: usize| strata.iter().map(|own| own[side].len()).sum::<usize>();
     let shorter = strata.iter().map(|[first, second]| first.len().min(second.len()));
-    let cut = Cut::new(memory, rows_of(0).min(rows_of(1)), shorter.max().unwrap_or(0));
+    let cut =
+        Cut::new(memory, rows_of(0).min(rows_of(1)), shorter.max().unwrap_or(0), FEWEST_BLOCKS);
     let design = |strata: Nested| {
         Ok(Design::of_layout(Layout::of_nested(&strata, false, run)?.checked(NAMES)?))
     };
@@ -90,8 +89,8 @@ fn paired_blocks(pairs: Vec<[Vec<usize>; 2]>, pooled: &PooledRows, run: Run) -> 
     let side = |side: usize| memory::collect(WHAT, pairs.iter().map(|pair| pair[side][0]), run);
     let (first, second) = (side(0)?, side(1)?);
     let series = Series { rows: first.clone(), partners: Some(second.clone()) };
-    let cut =
-        Cut::new(Persistence::of(pooled, &[series], run)?.memory(), first.len() / 2, first.len());
+    let memory = Persistence::of(pooled, &[series], run)?.memory();
+    let cut = Cut::new(memory, first.len(), first.len(), FEWEST_PAIRS_OF_BLOCKS);
     let blocks = cut.apply(&first).into_iter().zip(cut.apply(&second));
     let strata: Nested = blocks.map(|(first, second)| [vec![first], vec![second]]).collect();
     Ok(Design::of_layout(Layout::of_nested(&strata, true, run)?))
@@ -107,11 +106,12 @@ struct Cut {
 impl Cut {
     /// For a series with this `memory`, where the smaller side has so many `rows`, and both sides
     /// have a stretch as `long` as this in some stratum.
-    fn new(memory: f64, rows: usize, long: usize) -> Self {
+    fn new(memory: f64, rows: usize, long: usize, fewest_blocks: usize) -> Self {
         let gap = (GAP * memory).round();
-        let wanted = (SPAN * memory).max(LEAST_SPAN * (rows as f64).sqrt());
+        let in_any_case = (LEAST_SPAN * (rows as f64).sqrt()).min(rows as f64 / AMPLE_BLOCKS);
+        let wanted = (SPAN * memory).max(in_any_case.round());
         // A short series gives up length for a number of blocks that can reject, but keeps its gaps.
-        let span = wanted.min((rows / FEWEST_BLOCKS) as f64).max(2.0 * gap);
+        let span = wanted.min((rows / fewest_blocks) as f64).max(SHORTEST_SPAN * memory);
         let span = (span as usize).min(rows / 2).min(long).max(1);
         Self { span, gap: (gap as usize).min(span / 2) }
     }
@@ -132,22 +132,4 @@ impl Cut {
 fn spread(rows: &[usize], count: usize, length: usize) -> Vec<Vec<usize>> {
     let start = |block: usize| block * (rows.len() - length) / (count - 1).max(1);
     (0..count).map(|block| rows[start(block)..][..length].to_vec()).collect()
-}
-
-/// Whether neighbouring rows are plainly alike, at the start of either of two sides.
-pub(super) fn neighbours_are_alike(sides: [&Sample; 2], run: Run) -> Result<bool> {
-    for (name, side) in NAMES.into_iter().zip(sides) {
-        let (rows, columns) = side.rows.dim();
-        let start = side.rows.slice(s![..rows.min(HINT_ROWS), ..columns.min(HINT_COLUMNS)]);
-        let categorical = side.schema.categorical().iter().copied().filter(|&k| k < HINT_COLUMNS);
-        let start = Sample::new(start).categorical(categorical);
-        let pooled = PooledRows::new(&[(name, &start)], Takes::Anything, run)?;
-        let series = Series { rows: Vec::from_iter(0..pooled.points.len()), partners: None };
-        if Persistence::of(&pooled, &[series], run)?
-            .neighbours_exceed(HINT_CORRELATION, HINT_EVIDENCE)
-        {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
