@@ -58,23 +58,30 @@ def one_kernel():
 
 
 def default():
-    """the default call, 3,999 resamples; speed-ups over the baseline with 16 unbinned Gaussians"""
-    table("rows", "d", "baseline", "Python", "speed-up", "Cauchy data", "1 thread", "AVX2", "Rust")
+    """the default call; speed-ups over the baseline with 16 unbinned Gaussians and 3,999 resamples"""
+    cases = ["alike", "plainly different", "borderline", "3,999 resamples", "the same in Rust"]
+    table("rows", "d", "baseline", "ours when alike", *cases)
     for n1, n2, columns in SHAPES:
         x, y = samples(n1, n2, columns)
-        heavy = np.split(np.random.default_rng(0).standard_cauchy((n1 + n2, columns)), [n1])
-        call = partial(ts.compare, x, y, rng=0)
-        base, ours, *others = seconds(
+        rng = np.random.default_rng(0)
+        # Whether a test of like samples stops early is a matter of chance, so take a mean.
+        alike = [np.split(rng.permutation(np.r_[x, y]), [n1]) for _ in range(20)]
+        base, all_alike, *others = seconds(
             partial(baseline.permutation_test, x, y, 3999, 16),
-            call,
-            partial(ts.compare, *heavy, rng=0),
-            partial(call, workers=1),
-            held_to("avx2", call),
+            lambda alike=alike: [ts.compare(*sides, rng=0) for sides in alike],
+            partial(ts.compare, x, y + 3, rng=0),
+            partial(ts.compare, x, borderline(x, y), rng=0),
+            partial(ts.compare, x, y, n_resamples=3999, rng=0),
         )
-        ratios = [
-            ratio(base, time) for time in (ours, *others, rust_seconds("samples", x, y, 3999))
-        ]
-        row(f"{n1:,} + {n2:,}", columns, duration(base), duration(ours), *ratios)
+        times = [all_alike / len(alike), *others, rust_seconds("samples", x, y, 3999)]
+        cells = [duration(base), duration(times[0]), *(ratio(base, time) for time in times)]
+        row(f"{n1:,} + {n2:,}", columns, *cells)
+
+
+def borderline(x, y):
+    """y, shifted until the test rejects but cannot stop early."""
+    shifted = (y + shift for shift in np.geomspace(0.002, 1, 60))
+    return next(own for own in shifted if ts.compare(x, own, rng=0).reject)
 
 
 def peers():

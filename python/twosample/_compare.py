@@ -34,7 +34,8 @@ def compare(
 
     For two samples the null hypothesis is that their rows have one distribution. The statistic is
     the unbiased squared maximum mean discrepancy (MMD²), aggregated over kernels and calibrated by
-    permutation. Wrap the sides in a data model to ask another question.
+    permutation. By default, other statistics join the kernels to find faults in a few rows or
+    columns. Wrap the sides in a data model to ask another question.
 
     These are the legal values of `hypothesis` and `method`. A model's first row is its default,
     but two credal sets need a `hypothesis`, and large samples are sketched.
@@ -59,7 +60,8 @@ def compare(
     | CredalSet                | "plausibility"    | "split"       | approximate |
 
     An exact level means that the chance of a false alarm is at most `alpha` at any sample size.
-    It assumes independent rows, or independent groups whose sizes have one law on both sides.
+    It assumes independent rows, or independent groups of one size. With other groups, and with
+    `serial`, the level is approximate, and the summary says so.
     For regressions it also assumes that the inputs and the noise have one law on both sides, and
     for point processes without trials, that they are Poisson.
 
@@ -87,19 +89,21 @@ def compare(
             - `"raw"`, the default: nothing. The columns must hold finite numbers.
             - `"standardised"`: each is divided by its pooled standard deviation.
             - `"ranks"`: each value becomes its pooled rank, as a share of the rows.
+            - `"within"`: each number loses its mean in its stratum or pair, and is standardised.
 
-            The last two also take categories and missing cells.
+            The last three also take categories and missing cells.
         alpha: The false-alarm rate allowed, strictly between 0 and 1.
         n_resamples: A positive whole number. Every relabelling is used if there are no more than
-            this; `math.inf` demands that. `None` is enough to reach `alpha`, and at least 3,999 up
-            to 4 million rows.
+            this; `math.inf` demands that. `None` is enough to reach `alpha`: for the default test
+            of samples, which then stops early once the answer is plain, 511 or more; otherwise at
+            least 3,999, up to 4 million rows.
         method: How the null distribution is found, or `None` for the model's default.
 
             - `"permutation"`, or `methods.Permutation(...)`: shuffle the labels, keeping both
               sizes.
             - `"sketch"`: permute blocks of rows, in linear time. It takes only the default kernels,
-              and no groups, strata or pairs. For such samples it is the default above 20,000
-              pooled rows.
+              and no groups, strata, pairs or series. For such samples it is the default above
+              20,000 pooled rows.
             - `"wild"`: the wild bootstrap, which lets the inputs and the noise differ.
             - `"relabel"`: give each point a new side independently, in proportion to the exposures.
             - `"profile"`: fit the mixture weights and test them on all the rows. With one source

@@ -76,8 +76,9 @@ class Kernel:
 
     Attributes:
         scaling: What is done to the columns before this kernel sees them: `"raw"`,
-            `"standardised"` or `"ranks"`, or `None` to follow the call. Every kernel takes it as a
-            keyword. One from a result has it set, and so means the same when it is passed back.
+            `"standardised"`, `"ranks"` or `"within"`, as for `compare`; or `None` to follow the
+            call. Every kernel takes it as a keyword. One from a result has it set, and so means the
+            same when it is passed back.
     """
 
     _: KW_ONLY
@@ -118,7 +119,7 @@ class Gaussian(Kernel):
 
     Attributes:
         bandwidth: h: a positive number, one per column, `"median"`, or `None` for a grid of eight.
-        scaling: `"raw"`, `"standardised"`, `"ranks"` or `None`: see `Kernel`.
+        scaling: `"raw"`, `"standardised"`, `"ranks"`, `"within"` or `None`: see `Kernel`.
 
     Raises:
         ValueError: If a bandwidth is not positive and finite.
@@ -140,7 +141,7 @@ class Laplace(Kernel):
 
     Attributes:
         bandwidth: h: a positive number, one per column, `"median"`, or `None` for a grid of eight.
-        scaling: `"raw"`, `"standardised"`, `"ranks"` or `None`: see `Kernel`.
+        scaling: `"raw"`, `"standardised"`, `"ranks"`, `"within"` or `None`: see `Kernel`.
 
     Raises:
         ValueError: If a bandwidth is not positive and finite.
@@ -162,7 +163,7 @@ class Matern(Kernel):
         nu: The smoothness ν: 0.5, 1.5, 2.5, 3.5 or 4.5. At 0.5 the kernel is exp(-r / h), and it
             nears the Gaussian as ν grows.
         bandwidth: h: a positive number, one per column, `"median"`, or `None` for a grid of eight.
-        scaling: `"raw"`, `"standardised"`, `"ranks"` or `None`: see `Kernel`.
+        scaling: `"raw"`, `"standardised"`, `"ranks"`, `"within"` or `None`: see `Kernel`.
 
     Raises:
         ValueError: If `nu` is none of those, or a bandwidth is not positive and finite.
@@ -185,7 +186,7 @@ class InverseMultiquadric(Kernel):
 
     Attributes:
         bandwidth: h: a positive number, one per column, `"median"`, or `None` for a grid of eight.
-        scaling: `"raw"`, `"standardised"`, `"ranks"` or `None`: see `Kernel`.
+        scaling: `"raw"`, `"standardised"`, `"ranks"`, `"within"` or `None`: see `Kernel`.
 
     Raises:
         ValueError: If a bandwidth is not positive and finite.
@@ -207,7 +208,7 @@ class Energy(Kernel):
 
     Attributes:
         exponent: Above 0 and at most 2. At 2 the test sees only a difference of means.
-        scaling: `"raw"`, `"standardised"`, `"ranks"` or `None`: see `Kernel`.
+        scaling: `"raw"`, `"standardised"`, `"ranks"`, `"within"` or `None`: see `Kernel`.
 
     Raises:
         ValueError: If the exponent is out of range.
@@ -226,7 +227,7 @@ class Linear(Kernel):
     """The linear kernel, x · y. It sees only a difference of means, in time linear in the rows.
 
     Attributes:
-        scaling: `"raw"`, `"standardised"`, `"ranks"` or `None`: see `Kernel`.
+        scaling: `"raw"`, `"standardised"`, `"ranks"`, `"within"` or `None`: see `Kernel`.
 
     Examples:
         >>> import twosample as ts
@@ -244,7 +245,7 @@ class Polynomial(Kernel):
     Attributes:
         degree: A whole number from 1 to 100.
         offset: A finite number. A negative one may leave the kernel not positive definite.
-        scaling: `"raw"`, `"standardised"`, `"ranks"` or `None`: see `Kernel`.
+        scaling: `"raw"`, `"standardised"`, `"ranks"`, `"within"` or `None`: see `Kernel`.
 
     Raises:
         ValueError: If the degree is out of range, or the offset is not finite.
@@ -266,7 +267,7 @@ class Convolution(Kernel):
     Attributes:
         profile: The density k: `"gaussian"`, `"epanechnikov"`, `"triangular"` or `"uniform"`.
         bandwidth: h: a positive number, one per column, `"median"`, or `None` for a grid of eight.
-        scaling: `"raw"`, `"standardised"`, `"ranks"` or `None`: see `Kernel`.
+        scaling: `"raw"`, `"standardised"`, `"ranks"`, `"within"` or `None`: see `Kernel`.
 
     Raises:
         ValueError: If the profile is unknown, or a bandwidth is not positive and finite.
@@ -293,7 +294,7 @@ class Haar(Kernel):
         level: A whole number from 0 to 52.
         domain: `(low, high)`, one such pair per column, or `None` for a point process's window, or
             else the pooled range.
-        scaling: `"raw"`, `"standardised"`, `"ranks"` or `None`: see `Kernel`.
+        scaling: `"raw"`, `"standardised"`, `"ranks"`, `"within"` or `None`: see `Kernel`.
 
     Raises:
         ValueError: If the level is out of range, or the domain is empty or infinite.
@@ -319,7 +320,7 @@ class Fourier(Kernel):
         order: The highest frequency k: a whole number from 0 to 1,000,000.
         domain: `(low, high)`, one such pair per column, or `None` for a point process's window, or
             else the pooled range.
-        scaling: `"raw"`, `"standardised"`, `"ranks"` or `None`: see `Kernel`.
+        scaling: `"raw"`, `"standardised"`, `"ranks"`, `"within"` or `None`: see `Kernel`.
 
     Raises:
         ValueError: If the order is out of range, or the domain is empty or infinite.

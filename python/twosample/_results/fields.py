@@ -31,12 +31,13 @@ class KernelResult(_WithKernel):
 
     Attributes:
         kernel: The kernel, with its bandwidth, domain and scaling resolved.
-        scaling: The columns it saw: `"raw"`, `"standardised"` or `"ranks"`.
+        scaling: The columns it saw: `"raw"`, `"standardised"`, `"ranks"` or `"within"`.
         weight: Its prior weight. The weights sum to 1.
         statistic: Its observed statistic.
         pvalue: Its p-value, not adjusted for the other kernels.
         critical_value: What the statistic must exceed, at level `u_alpha * weight`.
-        reject: Whether it does.
+        reject: Whether it does. The default test of samples can also reject on several members
+            together, when none does.
 
     Examples:
         Two samples with one mean and different spreads, which the linear kernel cannot tell apart:
@@ -145,9 +146,10 @@ class TestResult:
             exact under the assumptions that `compare` states; or `"wild"`, `"profile"` or
             `"split"`, whose level is approximate.
         enumerated: Whether every relabelling was used, the observed one among them.
-        n_resamples: The number of relabellings, or of random resamples beside the observed one.
+        n_resamples: The number of relabellings, or of random resamples that ran beside the
+            observed one.
         seed: Passing it as `rng` repeats the run.
-        sizes: The number of rows, groups, points or trials on each side.
+        sizes: The number of rows, groups, blocks, points or trials on each side.
         columns: For samples under the default kernels, each column by name or index.
         mixture_a: For credal sets, the fitted weight of each source on the first side. With
             `parts`, those of the part that fits worst.

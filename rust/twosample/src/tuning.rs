@@ -124,8 +124,10 @@ pub(crate) mod tails {
     /// Each tail is this much longer than the last. A smaller step fits a fault better, and costs time.
     pub const GROWTH: f64 = 1.25;
 
-    /// What an empty octave beyond a cut adds to its weight, which is otherwise about 0.3.
+    /// A cut's weight is about 0.3. It gains this times the square of the empty octaves beyond it,
+    /// up to so many of them. Columns of counts have many narrow gaps, and wrong units a wide one.
     pub const GAP_WEIGHT: f64 = 3.0;
+    pub const WIDE_GAP: f64 = 4.0;
 }
 
 /// The segments that are scanned. Judged by the section `tables`.

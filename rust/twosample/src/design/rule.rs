@@ -7,7 +7,8 @@ use crate::{Error, Result, limits};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Resamples {
-    /// Enough that the test can reach its level, and at least 3,999 up to 4 million rows.
+    /// Enough that the test can reach its level. The default test of samples stops early once the
+    /// answer is plain. Any other has at least 3,999, up to 4 million rows.
     #[default]
     Automatic,
     /// This many, or every relabelling if there are no more than this.

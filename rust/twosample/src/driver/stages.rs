@@ -97,8 +97,12 @@ impl Shares {
     fn join<M>(&self, family: &Family<M>, table: &[Scores], decision: &mut Decision, alpha: f64) {
         let each = || family.members().zip(table).enumerate();
         let resampled = each().filter(|(_, (member, _))| member.is_resampled);
-        let bound = resampled.map(|(_, (_, scores))| scores.bound).fold(1.0, f64::min);
-        let mut pvalue = self.with_bound(decision.pvalue, bound * table.len() as f64);
+        let bounds = resampled.map(|(index, (_, scores))| (scores.bound * table.len() as f64, index));
+        let (bound, bounded) = bounds.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a family has kernels");
+        let mut pvalue = self.with_bound(decision.pvalue, bound);
+        if pvalue < self.with_bound(decision.pvalue, 1.0) {
+            decision.driver = bounded;
+        }
         // Without an early stop, this is what the resamples allow by themselves.
         let least_bound = if self.may_stop { self.count.relabellings.recip() } else { 1.0 };
         let smallest = self.with_bound(decision.smallest_pvalue, least_bound);

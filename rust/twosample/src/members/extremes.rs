@@ -11,7 +11,7 @@ use crate::encode::{Derived, Fitted};
 use crate::engine::Lattice;
 use crate::exec::{Run, memory};
 use crate::sketch::Tally;
-use crate::tuning::tails::{ANCHOR_SHARE, GAP_WEIGHT, GROWTH, SCALE_SHARE};
+use crate::tuning::tails::{ANCHOR_SHARE, GAP_WEIGHT, GROWTH, SCALE_SHARE, WIDE_GAP};
 
 const WHAT: &str = "the tails of a column";
 /// A tail's cells are even on the scale of `log(1 + excess)`: so many to an octave, for so many.
@@ -160,7 +160,8 @@ fn nested_tails(lattice: &mut Lattice, first: usize) -> Vec<(usize, f64)> {
             let more = lattice.cells(start..cell + 1);
             let node = lattice.union(tails.last().map(|last| last.0), more);
             let growth = (size - before) as f64 / size as f64;
-            let apart = GAP_WEIGHT * empty as f64 / f64::from(1 << CELL_BITS);
+            let empty_octaves = empty as f64 / f64::from(1 << CELL_BITS);
+            let apart = GAP_WEIGHT * empty_octaves.min(WIDE_GAP).powi(2);
             let weight = (growth.min(0.5) + apart) * weight_of_size(size);
             lattice.scan(node, weight);
             tails.push((node, weight));

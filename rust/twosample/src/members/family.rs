@@ -41,7 +41,7 @@ const SAMPLES: &[Entry] = &[
     Entry::always(&gaps::GAPS, &[12.0]),
     Entry::always(&levels::CATEGORIES, &[15.0]),
     Entry::on_rows(&levels::VALUES, &[6.0]).and_sketch(&levels::VALUES, &[9.0]),
-    Entry::on_rows(&extremes::EXTREMES, &[2.5]).and_sketch(&extremes::EXTREMES, &[6.0]),
+    Entry::on_rows(&extremes::EXTREMES, &[2.5]).and_sketch(&extremes::EXTREMES, &[9.0]),
     Entry::always(&extremes::RESIDUALS, &[3.0]),
     Entry::always(&segments::SEGMENTS, &[8.0]),
     Entry::on_rows(&Balls, &[4.0]),

@@ -24,7 +24,7 @@ pub struct KernelResult {
     pub pvalue: f64,
     /// The value that the statistic must exceed, at level `u_alpha * weight`.
     pub critical_value: f64,
-    /// Whether it does.
+    /// Whether it does. The default test of samples can also reject on several members together.
     pub reject: bool,
     /// What the summary calls a statistic that is not a kernel.
     pub(crate) description: Option<&'static str>,

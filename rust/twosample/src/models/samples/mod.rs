@@ -30,7 +30,8 @@ use crate::{Hypothesis, Method, Options, Result, Sample, Scaling, TestResult};
 /// Each side is a view with one row per observation, or a [`Sample`]. The statistic is the unbiased
 /// squared maximum mean discrepancy (MMD²), aggregated over the kernels and calibrated by
 /// permutation, so the level is exact at any size. By default the kernels are a family that depends
-/// on no column's unit, and the result says which columns differ. Above
+/// on no column's unit, other statistics join them to find faults in a few rows or columns, and the
+/// result says which columns differ. Groups of unequal size, and series, have an approximate level. Above
 /// [`limits::SKETCH_ABOVE`](crate::limits::SKETCH_ABOVE) rows the default is [`Method::Sketch`].
 ///
 /// # Errors
