@@ -58,7 +58,7 @@ def one_kernel():
 
 
 def default():
-    """the default call; speed-ups over the baseline with 16 unbinned Gaussians and 3,999 resamples"""
+    """the default call; speed-ups over the baseline with 16 Gaussians and 3,999 resamples"""
     cases = ["alike", "plainly different", "borderline", "3,999 resamples", "the same in Rust"]
     table("rows", "d", "baseline", "ours when alike", *cases)
     for n1, n2, columns in SHAPES:

@@ -161,6 +161,28 @@ def test_short_series_and_trends_get_an_answer(rows, paired):
         assert not ts.compare(a, b, paired=paired, rng=0).reject
 
 
+@pytest.mark.parametrize("paired", [False, True])
+def test_a_clock_among_the_columns_is_named(paired, rng):
+    a, b = ({"hour": np.arange(99) // 2 + k, "x": rng.normal(k, size=99)} for k in (0, 50))
+    with pytest.raises(ValueError, match="column 'hour' only rises"):
+        ts.compare(Sample(a, serial=True), Sample(b, serial=True), paired=paired)
+    a, b = (Sample(side, serial=True, exclude="hour") for side in (a, b))
+    assert ts.compare(a, b, paired=paired, rng=0).reject
+
+
+def test_short_strata_of_a_series_take_part(rng):
+    strata = np.repeat(range(31), [200, 1, *[8] * 29])
+    x, y = rng.normal(size=(2, len(strata)))
+    a, b = (Sample(z, strata=strata, serial=True) for z in (x + 3 * (strata > 0), y))
+    assert ts.compare(a, b, rng=0).reject
+
+
+def test_a_step_in_one_side_is_no_memory(rng):
+    x, y = rng.normal(size=(2, 600))
+    y += np.where(np.arange(600) < 300, 3, 9)
+    assert ts.compare(Sample(x, serial=True), Sample(y, serial=True), rng=0).reject
+
+
 @pytest.mark.parametrize("rows", [300, 15_000])
 def test_a_rejection_points_to_serial_if_neighbours_are_alike(rows, rng):
     x, y = studies.autoregression(0.9, 2)(rng, rows).T + np.array([[0], [1.5]])

@@ -159,6 +159,12 @@ SERIAL_NULLS = {
     "autocorrelation 0.8 against independent rows, 500 + 1,500": series(
         autoregression(0.8), autoregression(0), (500, 1500), serial=(True, False)
     ),
+    "autocorrelation 0.9 against independent rows, 200 rows": series(
+        autoregression(0.9, 1), autoregression(0, 1), (200, 200), serial=(True, False)
+    ),
+    "autocorrelations 0.8 and 0, 100 + 500 rows": series(
+        autoregression(0.8, 1), autoregression(0, 1), (100, 500)
+    ),
     "autocorrelation 0.8, paired": series(autoregression(0.8), paired=True),
     "the same, 150 rows": series(autoregression(0.8), rows=(150, 150), paired=True),
     "GARCH, 300 rows": series(garch, rows=(300, 300)),

@@ -228,6 +228,22 @@ pub(crate) mod serial {
     /// The standard errors that a correlation needs, if the one at half its length counts.
     pub const FURTHER_EVIDENCE: f64 = 1.0;
 
+    /// The further standard errors that it needs, if the one at half its length shows nothing. One
+    /// that counts by chance leaves few blocks.
+    pub const LONE_DOUBT: f64 = 1.2;
+
+    /// About so many rows for each of memory are worth one independent row. Where the sides differ
+    /// in that by the second factor, it is more than the noise of the estimates.
+    pub const ROWS_PER_MEMORY: f64 = 1.5;
+    pub const UNLIKE_MEMORIES: f64 = 4.0;
+
+    /// One side's memory counts up to this multiple of the other's, plus this share of its rows.
+    pub const BEYOND_THE_OTHER: f64 = 4.0;
+    pub const BEYOND_AS_SHARE: f64 = 0.06;
+
+    /// A column that takes so many steps, all one way, is a clock or a counter.
+    pub const CLOCK_STEPS: usize = 16;
+
     /// Keeps the memory of a trend finite.
     pub const HIGHEST_CORRELATION: f64 = 0.98;
 

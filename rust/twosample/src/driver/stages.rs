@@ -42,12 +42,10 @@ pub(super) fn test<M: Sync>(
             resampled > (PLAINLY_ABOVE * alpha).max(PLAINLY_REACHED / size as f64);
         let is_plainly_different = decision.pvalue <= alpha.min(1.0 / last as f64);
         if size == last || is_plainly_alike || is_plainly_different {
-            match shares.may_stop {
-                true if decision.pvalue <= alpha => {
-                    name_columns(family, null, &mut table, run.part(0.0))?
-                }
-                true => name_no_column(&mut table, decision.pvalue),
-                false => {}
+            if decision.pvalue > alpha {
+                name_no_column(&mut table, decision.pvalue);
+            } else if shares.may_stop {
+                name_columns(family, null, &mut table, run.part(0.0))?;
             }
             return Ok(Decided { table, decision, masses: None });
         }
@@ -97,8 +95,10 @@ impl Shares {
     fn join<M>(&self, family: &Family<M>, table: &[Scores], decision: &mut Decision, alpha: f64) {
         let each = || family.members().zip(table).enumerate();
         let resampled = each().filter(|(_, (member, _))| member.is_resampled);
-        let bounds = resampled.map(|(index, (_, scores))| (scores.bound * table.len() as f64, index));
-        let (bound, bounded) = bounds.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a family has kernels");
+        let bounds =
+            resampled.map(|(index, (_, scores))| (scores.bound * table.len() as f64, index));
+        let (bound, bounded) =
+            bounds.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a family has kernels");
         let mut pvalue = self.with_bound(decision.pvalue, bound);
         if pvalue < self.with_bound(decision.pvalue, 1.0) {
             decision.driver = bounded;

@@ -208,6 +208,15 @@ pub enum DataError {
         data: String,
     },
 
+    /// A column of a series only rises or only falls, so the series cannot be stationary.
+    #[error(
+        "column {column} only rises or only falls along the series; exclude it, or give its steps"
+    )]
+    Clock {
+        /// The column's name.
+        column: String,
+    },
+
     /// A regression was given rows in time order.
     #[error("{data} is serial, which only samples can be; give stretches of time as its groups")]
     SerialRegression {

@@ -55,7 +55,7 @@ impl TestResult {
         if moved.is_empty() {
             return writeln!(
                 f,
-                "  columns    none differs by itself; the difference is spread or joint"
+                "  columns    none differs overall; the difference is in a few rows, or spread or joint"
             );
         }
         let shown = &moved[..moved.len().min(COLUMNS_SHOWN)];
@@ -119,6 +119,9 @@ impl TestResult {
         let has_own_bandwidth =
             |row: &KernelResult| row.scaling == Scaling::Raw && row.kernel.bandwidth().is_some();
         match (ties, self.enumerated) {
+            (_, true) if self.units == "blocks" => {
+                "The series have a trend, or are too short beside their memory,".into()
+            }
             (true, _) if self.method == Method::Wild => {
                 "The inputs overlap too little, or y varies too little,".into()
             }
@@ -172,12 +175,12 @@ impl TestResult {
         if self.kernels.len() > 1 {
             write!(f, ", the strongest of {}", self.kernels.len())?;
         }
-        writeln!(
-            f,
-            "\n  statistic  {} (critical value {})",
-            Short(self.statistic),
-            Short(driver.critical_value)
-        )
+        write!(f, "\n  statistic  {}", Short(self.statistic))?;
+        // Several members together, or a bound, can reject where no one member does.
+        if driver.reject || !self.reject {
+            write!(f, " (critical value {})", Short(driver.critical_value))?;
+        }
+        writeln!(f)
     }
 
     /// The sizes of the data, and how the null was drawn.

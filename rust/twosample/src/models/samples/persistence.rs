@@ -8,13 +8,16 @@ use crate::Result;
 use crate::data::PooledRows;
 use crate::encode::{SortedColumn, commonest, scrambled};
 use crate::exec::{Run, memory};
-use crate::tuning::serial::{CATEGORIES, FEWEST_STRETCHES, FURTHER_EVIDENCE, HIGHEST_CORRELATION};
+use crate::tuning::serial::{
+    CATEGORIES, FEWEST_STRETCHES, FURTHER_EVIDENCE, HIGHEST_CORRELATION, LONE_DOUBT,
+};
 
 const WHAT: &str = "the autocorrelations";
 /// Processor cycles for each cell.
 const CYCLES_PER_CELL: usize = 100;
 
 /// Pooled rows in time order. With partners, what counts is each row's difference from its own.
+#[derive(Clone)]
 pub(super) struct Series {
     pub rows: Vec<usize>,
     pub partners: Option<Vec<usize>>,
@@ -52,11 +55,16 @@ impl Persistence {
     /// Those that chance would hardly give, among so many.
     fn credible(&self) -> impl Iterator<Item = &Likeness> {
         let bar = (2.0 * (self.0.len() as f64).ln()).sqrt();
-        // Each trace starts at length 1. Once one of its lengths counts, the next needs less.
-        let mut last_counted = false;
+        // Each trace starts at length 1. What a length needs depends on what half of it showed.
+        let (mut last_counted, mut last_evidence) = (false, 0.0);
         self.0.iter().filter(move |likeness| {
-            let bar = if last_counted && likeness.length > 1 { FURTHER_EVIDENCE } else { bar };
-            last_counted = likeness.evidence > bar;
+            let needed = match likeness.length {
+                1 => bar,
+                _ if last_counted => FURTHER_EVIDENCE,
+                _ if last_evidence > FURTHER_EVIDENCE => bar + LONE_DOUBT / 2.0,
+                _ => bar + LONE_DOUBT,
+            };
+            (last_counted, last_evidence) = (likeness.evidence > needed, likeness.evidence);
             last_counted
         })
     }

@@ -8,8 +8,10 @@ use crate::error::{DataError, ensure};
 use crate::exec::{Branch, Run, memory};
 use crate::order::shuffle;
 use crate::tuning::serial::{
-    AMPLE_BLOCKS, FEWEST_BLOCKS, FEWEST_PAIRS_OF_BLOCKS, GAP, LEAST_SPAN, SHORTEST_SPAN, SPAN,
+    AMPLE_BLOCKS, BEYOND_AS_SHARE, BEYOND_THE_OTHER, CLOCK_STEPS, FEWEST_BLOCKS,
+    FEWEST_PAIRS_OF_BLOCKS, GAP, LEAST_SPAN, ROWS_PER_MEMORY, SHORTEST_SPAN, SPAN, UNLIKE_MEMORIES,
 };
+use crate::words::Shortened;
 use crate::{Result, Sample};
 
 const WHAT: &str = "the blocks of a series";
@@ -37,39 +39,95 @@ pub(super) fn in_blocks(
     if single.layout().is_some_and(|layout| layout.paired) {
         return Ok((paired_blocks(strata, pooled, run)?, Vec::new()));
     }
-    let mut series = memory::with_capacity(WHAT, 2 * strata.len(), run)?;
+    strata.retain(|own| own.iter().all(|rows| !rows.is_empty()));
+    let mut series = [Vec::new(), Vec::new()];
     let mut rng = run.branch(Branch::Unordered).rng(0);
     for (side, rows) in strata.iter_mut().flat_map(|own| own.iter_mut().enumerate()) {
         if sides[side].serial {
             let is_one_stretch = rows.windows(2).all(|pair| pair[0] + 1 == pair[1]);
             ensure!(is_one_stretch, DataError::InterleavedStrata { data: NAMES[side].into() });
-            series.push(Series { rows: rows.clone(), partners: None });
+            series[side].push(Series { rows: rows.clone(), partners: None });
         } else {
             shuffle(rows, &mut rng, run)?;
         }
     }
+    refuse_clocks(pooled, &series.concat(), run)?;
 
-    let memory = Persistence::of(pooled, &series, run)?.memory();
     let rows_of = |side: usize| strata.iter().map(|own| own[side].len()).sum::<usize>();
-    let shorter = strata.iter().map(|[first, second]| first.len().min(second.len()));
-    let cut =
-        Cut::new(memory, rows_of(0).min(rows_of(1)), shorter.max().unwrap_or(0), FEWEST_BLOCKS);
-    let design = |strata: Nested| {
-        Ok(Design::of_layout(Layout::of_nested(&strata, false, run)?.checked(NAMES)?))
+    let rows = [0, 1].map(rows_of);
+    let Memories { joint, ratio } = Memories::of(pooled, &series, rows, run)?;
+    let cut = Cut::new(joint, rows[0].min(rows[1]), FEWEST_BLOCKS);
+    let design = |strata: &Nested| {
+        Ok(Design::of_layout(Layout::of_nested(strata, false, run)?.checked(NAMES)?))
     };
-    let alike =
-        design(strata.iter().map(|own| own.each_ref().map(|rows| cut.apply(rows))).collect())?;
+    let mut blocks: Nested = strata.iter().map(|own| cut.alike(own)).collect();
+    let alike = design(&blocks)?;
 
-    // If one side remembers longer, its blocks are noisier. Permutation understates that if they
-    // are also the fewer, but not if both sides have as many.
-    let ratio = |&[n1, n2]: &[usize; 2]| n1.max(n2) as f64 / n1.min(n2) as f64;
-    let inflation =
-        alike.strata().iter().map(ratio).filter(|own| own.is_finite()).fold(1.0, f64::max);
-    if inflation == 1.0 || memory == 0.0 {
-        return Ok((alike, Vec::new()));
+    // If one side remembers longer, its blocks are noisier and more skewed. Permutation understates
+    // the noise if they are also the fewer, but not if both sides have as many.
+    let mut guards = Vec::new();
+    let imbalance = |&[n1, n2]: &[usize; 2]| n1.max(n2) as f64 / n1.min(n2) as f64;
+    let inflation = alike.strata().iter().map(imbalance).fold(1.0, f64::max);
+    if inflation > 1.0 && joint > 0.0 {
+        let as_many = strata.iter().map(|own| cut.as_many(own)).collect();
+        guards.push(Guard { design: design(&as_many)?, inflation });
     }
-    let as_many = design(strata.iter().map(|own| cut.into_as_many(own)).collect())?;
-    Ok((alike, vec![Guard { design: as_many, inflation }]))
+    // And rows that are far enough apart are about as alike on both sides.
+    if ratio >= UNLIKE_MEMORIES {
+        for block in blocks.iter_mut().flatten().flatten() {
+            *block = block.iter().copied().step_by(ratio as usize).collect();
+        }
+        guards.push(Guard { design: design(&blocks)?, inflation: ratio });
+    }
+    Ok((alike, guards))
+}
+
+/// Refuses a column that only rises, or only falls, in every series. It would have an endless memory.
+fn refuse_clocks(pooled: &PooledRows, series: &[Series], run: Run) -> Result<()> {
+    for column in
+        (0..pooled.points.columns()).filter(|&column| !pooled.schema.is_categorical(column))
+    {
+        run.check()?;
+        let steps = || {
+            let neighbours = series.iter().flat_map(|own| own.rows.windows(2));
+            neighbours
+                .map(|pair| pooled.points.get(pair[1], column) - pooled.points.get(pair[0], column))
+        };
+        let goes_one_way = steps().all(|step| step >= 0.0) || steps().all(|step| step <= 0.0);
+        ensure!(
+            !goes_one_way || steps().filter(|&step| step != 0.0).count() < CLOCK_STEPS,
+            DataError::Clock { column: Shortened(&pooled.schema.name(column)).to_string() }
+        );
+    }
+    Ok(())
+}
+
+/// What two sides remember.
+struct Memories {
+    /// The memory that sets the blocks.
+    joint: f64,
+    /// How many times more of one side's rows than of the other's make an independent one.
+    ratio: f64,
+}
+
+impl Memories {
+    fn of(
+        pooled: &PooledRows,
+        series: &[Vec<Series>; 2],
+        rows: [usize; 2],
+        run: Run,
+    ) -> Result<Self> {
+        let memory =
+            |series: &[Series]| Persistence::of(pooled, series, run).map(|own| own.memory());
+        let own = [memory(&series[0])?, memory(&series[1])?];
+        let slower = usize::from(own[1] > own[0]);
+        let (longer, shorter) = (own[slower], own[1 - slower]);
+        let ratio = (1.0 + ROWS_PER_MEMORY * longer) / (1.0 + ROWS_PER_MEMORY * shorter);
+        let estimate = if ratio < UNLIKE_MEMORIES { memory(&series.concat())? } else { longer };
+        // A step or a trend in one side alone is a difference, and no memory.
+        let most = BEYOND_THE_OTHER * shorter + BEYOND_AS_SHARE * rows[slower] as f64;
+        Ok(Self { joint: estimate.min(most), ratio })
+    }
 }
 
 /// The pooled rows on each side of each stratum.
@@ -88,9 +146,11 @@ fn rows_in_order(single: &Design, run: Run) -> Result<Vec<[Vec<usize>; 2]>> {
 fn paired_blocks(pairs: Vec<[Vec<usize>; 2]>, pooled: &PooledRows, run: Run) -> Result<Design> {
     let side = |side: usize| memory::collect(WHAT, pairs.iter().map(|pair| pair[side][0]), run);
     let (first, second) = (side(0)?, side(1)?);
-    let series = Series { rows: first.clone(), partners: Some(second.clone()) };
-    let memory = Persistence::of(pooled, &[series], run)?.memory();
-    let cut = Cut::new(memory, first.len(), first.len(), FEWEST_PAIRS_OF_BLOCKS);
+    let each = [&first, &second].map(|rows| Series { rows: rows.clone(), partners: None });
+    refuse_clocks(pooled, &each, run)?;
+    let differences = Series { rows: first.clone(), partners: Some(second.clone()) };
+    let memory = Persistence::of(pooled, &[differences], run)?.memory();
+    let cut = Cut::new(memory, first.len(), FEWEST_PAIRS_OF_BLOCKS);
     let blocks = cut.apply(&first).into_iter().zip(cut.apply(&second));
     let strata: Nested = blocks.map(|(first, second)| [vec![first], vec![second]]).collect();
     Ok(Design::of_layout(Layout::of_nested(&strata, true, run)?))
@@ -104,15 +164,14 @@ struct Cut {
 }
 
 impl Cut {
-    /// For a series with this `memory`, where the smaller side has so many `rows`, and both sides
-    /// have a stretch as `long` as this in some stratum.
-    fn new(memory: f64, rows: usize, long: usize, fewest_blocks: usize) -> Self {
+    /// For a series with this `memory`, where the smaller side has so many `rows`.
+    fn new(memory: f64, rows: usize, fewest_blocks: usize) -> Self {
         let gap = (GAP * memory).round();
         let in_any_case = (LEAST_SPAN * (rows as f64).sqrt()).min(rows as f64 / AMPLE_BLOCKS);
         let wanted = (SPAN * memory).max(in_any_case.round());
         // A short series gives up length for a number of blocks that can reject, but keeps its gaps.
         let span = wanted.min((rows / fewest_blocks) as f64).max(SHORTEST_SPAN * memory);
-        let span = (span as usize).min(rows / 2).min(long).max(1);
+        let span = (span as usize).min(rows / 2).max(1);
         Self { span, gap: (gap as usize).min(span / 2) }
     }
 
@@ -120,10 +179,20 @@ impl Cut {
         spread(rows, (rows.len() + self.gap) / self.span, self.span - self.gap)
     }
 
+    /// The same, but with blocks no longer than the shorter of a stratum's sides.
+    fn fitting(self, sides: &[Vec<usize>; 2]) -> Self {
+        Self { span: self.span.min(sides[0].len().min(sides[1].len()) + self.gap), ..self }
+    }
+
+    /// Blocks of one length.
+    fn alike(self, sides: &[Vec<usize>; 2]) -> [Vec<Vec<usize>>; 2] {
+        sides.each_ref().map(|rows| self.fitting(sides).apply(rows))
+    }
+
     /// Blocks that are longer on the longer side.
-    fn into_as_many(self, sides: &[Vec<usize>; 2]) -> [Vec<Vec<usize>>; 2] {
-        let count = (sides[0].len().min(sides[1].len()) + self.gap) / self.span;
-        let length = |rows: usize| ((rows + self.gap) / count.max(1)).saturating_sub(self.gap);
+    fn as_many(self, sides: &[Vec<usize>; 2]) -> [Vec<Vec<usize>>; 2] {
+        let count = (sides[0].len().min(sides[1].len()) + self.gap) / self.fitting(sides).span;
+        let length = |rows: usize| (rows + self.gap) / count - self.gap;
         sides.each_ref().map(|rows| spread(rows, count, length(rows.len())))
     }
 }
