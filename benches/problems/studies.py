@@ -136,7 +136,7 @@ def regimes(rng, rows):
     return rng.choice(list("abcde"), rows + 1)[np.cumsum(rng.random(rows) < 0.1)]
 
 
-def series(first, second=None, rows=(1000, 1000), shift=0, serial=(True, True), **options):
+def series(first, second=None, rows=(250, 250), shift=0, serial=(True, True), **options):
     def draw(rng):
         a, b = first(rng, rows[0]), (second or first)(rng, rows[1])
         if shift:
@@ -147,42 +147,29 @@ def series(first, second=None, rows=(1000, 1000), shift=0, serial=(True, True), 
 
 
 SERIAL_NULLS = {
-    **{
-        f"autocorrelation {rho}, {rows:,} rows": series(autoregression(rho), rows=(rows, rows))
-        for rows in (200, 1000)
-        for rho in (0, 0.2, 0.5, 0.8, 0.9)
-    },
-    "autocorrelation 0.15 in 40 columns, 200 rows": series(
-        autoregression(0.15, 40), rows=(200, 200)
-    ),
-    "autocorrelation 0.8, 300 + 1,500 rows": series(autoregression(0.8), rows=(300, 1500)),
-    "autocorrelation 0.8 against independent rows, 500 + 1,500": series(
-        autoregression(0.8), autoregression(0), (500, 1500), serial=(True, False)
-    ),
-    "autocorrelation 0.9 against independent rows, 200 rows": series(
-        autoregression(0.9, 1), autoregression(0, 1), (200, 200), serial=(True, False)
-    ),
-    "autocorrelations 0.8 and 0, 100 + 500 rows": series(
-        autoregression(0.8, 1), autoregression(0, 1), (100, 500)
-    ),
+    **{f"autocorrelation {rho}": series(autoregression(rho)) for rho in (0, 0.2, 0.5, 0.8, 0.9)},
+    "autocorrelation 0.9, 1,000 rows": series(autoregression(0.9), rows=(1000, 1000)),
+    "autocorrelation 0.15 in 20 columns": series(autoregression(0.15, 20)),
+    "autocorrelation 0.8, 150 + 450 rows": series(autoregression(0.8, 1), rows=(150, 450)),
     "autocorrelation 0.8, paired": series(autoregression(0.8), paired=True),
-    "the same, 150 rows": series(autoregression(0.8), rows=(150, 150), paired=True),
-    "GARCH, 300 rows": series(garch, rows=(300, 300)),
+    "autocorrelation 0.9 against independent rows": series(
+        autoregression(0.9, 1), autoregression(0, 1), serial=(True, False)
+    ),
+    "GARCH": series(garch),
     "GARCH that reacts less, 500 rows": series(
         partial(garch, reaction=0.08, persistence=0.9), rows=(500, 500)
     ),
-    "GARCH, 1,000 rows": series(garch),
-    "drifting volatility, 1,000 rows": series(drifting_volatility),
-    "a faint drift under noise, 1,000 rows": series(faint_drift),
-    "runs of categories, 1,000 rows": series(regimes),
+    "drifting volatility": series(drifting_volatility),
+    "a faint drift under noise": series(faint_drift),
+    "runs of categories": series(regimes),
 }
 SERIAL_ALTERNATIVES = {
-    "autocorrelation 0.8, shift 0.6": series(autoregression(0.8), shift=0.6),
+    "autocorrelation 0.5, shift 0.6": series(autoregression(0.5), shift=0.6),
     **{
         f"independent, {rows:,} rows, {['not ', ''][serial]}serial": series(
             autoregression(0), rows=(rows, rows), shift=4.5 / rows**0.5, serial=(serial, serial)
         )
-        for rows in (50, 200, 1000)
+        for rows in (50, 250)
         for serial in (False, True)
     },
 }
