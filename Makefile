@@ -2,13 +2,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format build bench calibrate docs package wheel
+.PHONY: demo test test-rust test-python lint format build bench calibrate docs package wheel
 
 demo: build
 	$(BIN)/python examples/penguins.py
 
+# Neither suite keeps two cores busy, so they run side by side.
 test: build
-	cargo test --release --locked
+	$(MAKE) -j2 test-rust test-python
+
+test-rust:
+	cargo test --release --locked --quiet
+
+test-python:
 	$(BIN)/pytest -q
 
 lint: .venv/dev
