@@ -31,8 +31,10 @@ use crate::{Hypothesis, Method, Options, Result, Sample, Scaling, TestResult};
 /// squared maximum mean discrepancy (MMD²), aggregated over the kernels and calibrated by
 /// permutation, so the level is exact at any size. By default the kernels are a family that depends
 /// on no column's unit, other statistics join them to find faults in a few rows or columns, and the
-/// result says which columns differ. Groups of unequal size, and series, have an approximate level. Above
-/// [`limits::SKETCH_ABOVE`](crate::limits::SKETCH_ABOVE) rows the default is [`Method::Sketch`].
+/// result says which columns differ. Groups of unequal size, and series, have an approximate level.
+///
+/// Above [`limits::SKETCH_ABOVE`](crate::limits::SKETCH_ABOVE) rows the default is
+/// [`Method::Sketch`].
 ///
 /// # Errors
 /// If a sample has fewer than two rows or an infinite value, if the samples differ in their
