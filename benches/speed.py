@@ -61,7 +61,7 @@ def default():
     """the default call; speed-ups over the baseline with 16 Gaussians and 3,999 resamples"""
     cases = ["alike", "plainly different", "borderline", "3,999 resamples", "the same in Rust"]
     table("rows", "d", "baseline", "ours when alike", *cases)
-    for n1, n2, columns in SHAPES:
+    for n1, n2, columns in SHAPES[::2]:
         x, y = samples(n1, n2, columns)
         rng = np.random.default_rng(0)
         # Whether a test of like samples stops early is a matter of chance, so take a mean.

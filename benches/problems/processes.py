@@ -87,7 +87,7 @@ ALTERNATIVES = {
     "mean counts 100 and 140": poisson(100, 140),
     "rates 50 and 70, exposures 1 : 7": poisson(50, 70, (1, 7)),
     "overdispersed trials, mean counts 10 and 16": bursty_trials(10, 16),
-    **BURSTS,
+    "a burst of 25 among 1,000": burst(25, 1e-4),
     **{
         f"width {width}, height {height}, {profile} (published: {power})": published(
             width, height, profile
