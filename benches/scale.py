@@ -78,7 +78,7 @@ def power():
         ax.margins(x=0.2)
     panels[0].set_ylabel("power, with its standard error")
     panels[0].legend(frameon=False)
-    figure.savefig(ROOT / "docs/images/power.png", dpi=100)
+    figure.savefig(ROOT / "target/power.png", dpi=100)
 
 
 def cluster():
