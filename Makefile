@@ -12,7 +12,7 @@ test: build
 	$(MAKE) -j2 test-rust test-python
 
 test-rust:
-	cargo test --release --locked --quiet
+	MAKEFLAGS= cargo test --release --locked --quiet
 
 test-python:
 	$(BIN)/pytest -q
