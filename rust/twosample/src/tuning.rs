@@ -53,7 +53,7 @@ pub(crate) mod cells {
 }
 
 /// The default family's harmonic mean, and its stages. Judged by the sections `two_samples` and
-/// `tables`. None of these bears on the level.
+/// `real_tables`. None of these bears on the level.
 pub(crate) mod harmonic {
     /// So many of a member's highest scores are rated by a tail that is fitted down to the second
     /// rank. More follow the tail's shape less well, and fewer make it noisier.
@@ -79,7 +79,7 @@ pub(crate) mod harmonic {
 }
 
 /// The normal scores and flags of the columns, and the model of how they go together. Judged by the
-/// sections `tables` and `literature`.
+/// sections `real_tables` and `benchmarks`.
 pub(crate) mod scores {
     /// A category has a flag if so many rows have it and so many lack it, and it is among so many
     /// of the commonest. Each flag costs as much time as a column.
@@ -97,7 +97,7 @@ pub(crate) mod scores {
     pub const FACTORS: usize = 8;
 }
 
-/// The scans of sets. Judged by the section `tables`.
+/// The scans of sets. Judged by the section `real_tables`.
 pub(crate) mod sets {
     use std::ops::RangeInclusive;
 
@@ -115,7 +115,7 @@ pub(crate) mod sets {
     pub const HASHED_CELLS_PER_COLUMN: RangeInclusive<usize> = 2048..=1 << 16;
 }
 
-/// The tails that are scanned. Judged by the section `tables`.
+/// The tails that are scanned. Judged by the section `real_tables`.
 pub(crate) mod tails {
     /// A tail holds at most the first share of the rows, and the second sets the width of its cells.
     pub const ANCHOR_SHARE: f64 = 0.125;
@@ -130,7 +130,7 @@ pub(crate) mod tails {
     pub const WIDE_GAP: f64 = 4.0;
 }
 
-/// The segments that are scanned. Judged by the section `tables`.
+/// The segments that are scanned. Judged by the section `real_tables`.
 pub(crate) mod segments {
     /// The quantiles at which numbers are cut. The segments grow with the square of their number.
     pub const CUTS: [f64; 3] = [0.25, 0.5, 0.75];
@@ -147,7 +147,7 @@ pub(crate) mod segments {
     pub const MOST_COLUMNS: usize = 48;
 }
 
-/// The balls of nearest rows. Judged by the sections `tables` and `literature`.
+/// The balls of nearest rows. Judged by the sections `real_tables` and `benchmarks`.
 pub(crate) mod balls {
     /// The rows in a ball. Larger clusters show in the kernels.
     pub const SIZES: [usize; 4] = [8, 16, 32, 64];
@@ -165,7 +165,7 @@ pub(crate) mod balls {
     pub const HUB_ROWS: usize = 384;
 }
 
-/// The pairs of columns whose dependence is compared. Judged by the section `literature`.
+/// The pairs of columns whose dependence is compared. Judged by the section `benchmarks`.
 pub(crate) mod dependence {
     /// The pairs that are kept, or one for each column if that is more. Each costs two features.
     pub const PAIRS: usize = 256;
@@ -175,7 +175,7 @@ pub(crate) mod dependence {
     pub const MOST_COLUMNS: usize = 2048;
 }
 
-/// The clusters whose shapes are compared. Judged by the section `literature`.
+/// The clusters whose shapes are compared. Judged by the section `benchmarks`.
 pub(crate) mod clusters {
     /// In more columns, or with more or smaller clusters, the moments are too many to pay.
     pub const MOST_COLUMNS: usize = 6;
