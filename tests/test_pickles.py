@@ -29,6 +29,18 @@ ALL = [*TESTS, "estimate"]
 # The fields that results have gained since, with the values that an old one gets.
 ADDED_FIELDS = {"not_compared": {"tuple": []}}
 ADDED_KEYS = {"not_compared": []}
+ADDED_TEST_FIELDS = ADDED_FIELDS | {
+    "findings": {"tuple": []},
+    "moved": "None",
+    "tolerance": "0.0",
+    "names": {"tuple": ["'a'", "'b'"]},
+}
+ADDED_TEST_KEYS = ADDED_KEYS | {
+    "findings": [],
+    "moved": None,
+    "tolerance": 0.0,
+    "names": ["a", "b"],
+}
 
 
 def load(name):
@@ -80,7 +92,7 @@ def drawn(result, kind):
 def with_added_fields(description):
     if "Estimate" in description:
         return description | {"Estimate": description["Estimate"] | ADDED_FIELDS}
-    fields = description["TestResult"] | ADDED_FIELDS
+    fields = description["TestResult"] | ADDED_TEST_FIELDS
     if fields["parts"] != "None":
         fields["parts"] = {"tuple": [with_added_fields(part) for part in fields["parts"]["tuple"]]}
     return description | {"TestResult": fields}
@@ -88,7 +100,7 @@ def with_added_fields(description):
 
 def with_added_keys(plain):
     parts = plain["parts"] and [with_added_keys(part) for part in plain["parts"]]
-    return plain | ADDED_KEYS | {"parts": parts}
+    return plain | ADDED_TEST_KEYS | {"parts": parts}
 
 
 def test_every_file_is_checked():

@@ -8,6 +8,7 @@ import numpy as np
 
 from twosample._boundary import CoreEstimate, CoreKernelResult, CoreResult, Floats, Scaling
 from twosample._results import html
+from twosample._results.findings import Finding
 from twosample._results.outlines import Outline
 from twosample.kernels import Kernel, Opaque, _attach, _rebuild
 
@@ -160,6 +161,11 @@ class TestResult:
         summary: The result in words.
         outline: For curves and processes, a coarse description of both sides, for `plot`.
         not_compared: The columns that played no part, because too few of their categories repeat.
+        findings: What differs, the most telling first. Empty unless the test rejects.
+        moved: For samples of independent rows: at least this share of the rows has moved. It is a
+            lower confidence bound on the total variation distance, at level `alpha`.
+        tolerance: The share of the rows that may have moved under the null hypothesis.
+        names: What the summary, the plots and the report call the two sides.
 
     Examples:
         >>> import twosample as ts
@@ -194,6 +200,10 @@ class TestResult:
     summary: str
     outline: Outline | None = None
     not_compared: tuple[Hashable, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    moved: float | None = None
+    tolerance: float = 0.0
+    names: tuple[str, str] = ("a", "b")
 
     def __post_init__(self) -> None:
         self.null_distribution.flags.writeable = False
