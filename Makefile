@@ -1,4 +1,4 @@
-# Needs Python 3.10 or later and Rust 1.89 or later. Everything else goes into .venv.
+# Needs Python 3.14 or later and Rust 1.100 or later. Everything else goes into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
 
