@@ -21,6 +21,8 @@ mod data;
 mod design;
 mod encode;
 
+mod rules;
+
 mod engine;
 
 mod decision;
@@ -39,7 +41,7 @@ mod estimates;
 mod models;
 
 pub use choices::{Hypothesis, Method};
-pub use data::Sample;
+pub use data::{Measure, Sample, Unit};
 pub use decision::{permutation_quantile, u_alpha};
 pub use design::Resamples;
 pub use encode::Scaling;
@@ -54,5 +56,8 @@ pub use models::{
 };
 pub use ndarray;
 pub use options::Options;
-pub use result::{ColumnResult, Component, KernelResult, Mixtures, TestResult};
+pub use result::{
+    Axis, Chart, ColumnResult, Component, Finding, FindingKind, KernelResult, Mixtures, Selector,
+    TestResult,
+};
 pub use sketch::Sketch;

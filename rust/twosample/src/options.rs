@@ -10,7 +10,8 @@ use crate::design::{Rule, check_alpha};
 use crate::error::{LimitError, OptionError, ensure};
 use crate::exec::{Control, Run};
 use crate::kernels::KernelList;
-use crate::{Hypothesis, Kernel, Method, Resamples, Result, Scaling, SimdLevel};
+use crate::result::UNNAMED;
+use crate::{Hypothesis, Kernel, Method, Resamples, Result, Scaling, SimdLevel, TestResult};
 
 /// Settings for a test. Start from [`Options::default`]; values are checked when the test runs.
 ///
@@ -31,6 +32,8 @@ pub struct Options {
     pub(crate) kernel_weights: Option<Vec<f64>>,
     pub(crate) paired: bool,
     pub(crate) scaling: Option<Scaling>,
+    pub(crate) tolerance: f64,
+    names: Option<[String; 2]>,
     pub(crate) rule: Rule,
     pub(crate) control: Control,
 }
@@ -71,6 +74,17 @@ impl Options {
     pub fn alpha(mut self, alpha: f64) -> Self {
         self.rule.alpha = alpha;
         self
+    }
+
+    /// For samples of independent rows: the null hypothesis becomes that no more than this share of
+    /// the rows has [moved](crate::TestResult::moved). It is 0 by default.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// What the summary and the findings call the two sides: "a" and "b" by default.
+    pub fn names(self, a: impl Into<String>, b: impl Into<String>) -> Self {
+        Self { names: Some([a.into(), b.into()]), ..self }
     }
 
     /// A number of resamples, or one of the other [`Resamples`].
@@ -126,6 +140,26 @@ impl Options {
     pub(crate) fn run<T>(&self, job: impl FnOnce(Run) -> Result<T>) -> Result<T> {
         check_alpha(self.rule.alpha)?;
         Run::start(&self.control, job)
+    }
+
+    /// The same for a test, whose result gets the sides' names. It takes a tolerance only if it
+    /// `bounds_moved`.
+    pub(crate) fn run_test(
+        &self,
+        bounds_moved: bool,
+        job: impl FnOnce(Run) -> Result<TestResult>,
+    ) -> Result<TestResult> {
+        let value = self.tolerance;
+        ensure!((0.0..1.0).contains(&value), OptionError::InvalidTolerance { value });
+        ensure!(bounds_moved || value == 0.0, OptionError::ToleranceNotOffered);
+        let mut result = self.run(job)?;
+        result.names = self.side_names().map(String::from);
+        result.parts.iter_mut().for_each(|part| part.names = result.names.clone());
+        Ok(result)
+    }
+
+    pub(crate) fn side_names(&self) -> [&str; 2] {
+        self.names.as_ref().map_or(UNNAMED, |names| names.each_ref().map(String::as_str))
     }
 
     /// The caller's kernels, checked, or `None` for the model's default family.

@@ -29,6 +29,36 @@ impl Display for Shortened<'_> {
     }
 }
 
+/// Text from the caller, cut to fit on a line, and with nothing that a terminal would obey.
+pub(crate) struct Plain<'a>(pub &'a str);
+
+impl Display for Plain<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Shortened(self.0).to_string().chars().try_for_each(|own| match own.is_control() {
+            true => own.escape_default().fmt(f),
+            false => own.fmt(f),
+        })
+    }
+}
+
+/// A value of the caller's data, to the digits that float32 holds, or to the unit if it has more.
+pub(crate) struct Number(pub f64);
+
+impl Display for Number {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        /// Smaller numbers, such as years, read better with their thousands together.
+        const GROUPED: f64 = 1e4;
+        let rounded: f64 = format!("{:.6e}", self.0 + 0.0).parse().unwrap_or(self.0);
+        let size = if self.0.abs() < 1e7 { rounded.abs() } else { self.0.abs().round() };
+        let sign = if rounded < 0.0 { "-" } else { "" };
+        match size {
+            GROUPED..1e15 if size.fract() == 0.0 => write!(f, "{sign}{}", Thousands(size as usize)),
+            0.0 | 1e-6..1e15 => write!(f, "{sign}{size}"),
+            _ => write!(f, "{rounded:e}"),
+        }
+    }
+}
+
 /// A count with its thousands apart.
 pub(crate) struct Thousands(pub usize);
 

@@ -71,12 +71,28 @@ impl Codebook {
             }
             let code = |level: &Level| match known.get_index_of(level) {
                 Some(index) => (index + 1) as f64,
-                None => -f64::from(crc32fast::hash(level)),
+                None => unseen_code(level),
             };
             codes.insert(column, memory::collect(WHAT, levels.iter().map(code), run)?);
         }
         Ok(Recoding(codes))
     }
+
+    /// The known text that has this code.
+    pub fn text(&self, column: usize, code: f64) -> Option<&[u8]> {
+        let known = self.0.get(&column)?;
+        known.get_index(place(code - 1.0, known.len())?).map(|level| &**level)
+    }
+
+    /// The code of a known text.
+    pub fn code(&self, column: usize, text: &[u8]) -> Option<f64> {
+        self.0.get(&column)?.get_index_of(text).map(|index| (index + 1) as f64)
+    }
+}
+
+/// The code of a text that a codebook lacks.
+pub(crate) fn unseen_code(text: &[u8]) -> f64 {
+    -f64::from(crc32fast::hash(text))
 }
 
 fn place(value: f64, levels: usize) -> Option<usize> {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use ndarray::{Array2, ArrayView2, CowArray, Ix2, aview1};
 
-use super::Schema;
 use super::codebook::Level;
+use super::{Schema, Unit};
 use crate::Result;
 use crate::error::{DataError, ensure};
 
@@ -132,6 +132,12 @@ impl<'a> Sample<'a> {
     /// report each run as one column, under the name of its first.
     pub fn vectors(mut self, runs: impl IntoIterator<Item = Range<usize>>) -> Self {
         self.schema.vectors = runs.into_iter().collect();
+        self
+    }
+
+    /// What a column's numbers stand for, such as dates. Every side must have the same.
+    pub fn unit(mut self, column: usize, unit: Unit) -> Self {
+        self.schema.units.insert(column, unit);
         self
     }
 

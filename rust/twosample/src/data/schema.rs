@@ -1,15 +1,16 @@
 //! What the columns are.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use ndarray::{ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::{Sample, check_columns};
+use super::{Sample, Unit, check_columns};
 use crate::error::{DataError, ensure};
 use crate::exec::{Run, STRETCH};
-use crate::words::Shortened;
+use crate::words::{Plain, Shortened};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +19,8 @@ pub(crate) struct Schema {
     /// In rising order.
     pub(super) categorical: Vec<usize>,
     pub(super) vectors: Vec<Range<usize>>,
+    /// Those that are not plain.
+    pub(super) units: BTreeMap<usize, Unit>,
 }
 
 impl Schema {
@@ -25,10 +28,37 @@ impl Schema {
         self.names.as_ref().map_or_else(|| column.to_string(), |names| names[column].clone())
     }
 
+    /// What a sentence calls a column. A name that is a number alone would read as a value.
+    pub fn spoken_name(&self, column: usize) -> String {
+        match self.name(self.first_of_vector(column)) {
+            name if name.parse::<i64>().is_ok() => format!("column {name}"),
+            name => Plain(&name).to_string(),
+        }
+    }
+
+    pub fn unit(&self, column: usize) -> Unit {
+        self.units.get(&column).copied().unwrap_or(Unit::PLAIN)
+    }
+
+    fn vector(&self, column: usize) -> Option<&Range<usize>> {
+        let run = self.vectors.get(self.vectors.partition_point(|run| run.end <= column));
+        run.filter(|run| run.start <= column)
+    }
+
+    /// The column under which results report this one.
+    pub fn first_of_vector(&self, column: usize) -> usize {
+        self.vector(column).map_or(column, |run| run.start)
+    }
+
+    /// Which coordinate of a vector of numbers this is.
+    pub fn place_in_vector(&self, column: usize) -> Option<usize> {
+        let numbers = self.vector(column).filter(|run| !self.is_categorical(run.end - 1));
+        numbers.map(|run| column - run.start)
+    }
+
     /// Whether results report this column as part of the one before it.
     pub fn continues_a_vector(&self, column: usize) -> bool {
-        let run = self.vectors.get(self.vectors.partition_point(|run| run.end <= column));
-        run.is_some_and(|run| run.start < column)
+        self.first_of_vector(column) < column
     }
 
     pub fn is_categorical(&self, column: usize) -> bool {

@@ -8,7 +8,7 @@ use crate::design::{Guard, Resampler};
 use crate::engine::{STATISTICS, Scores};
 use crate::exec::{Run, memory};
 use crate::members::{Aggregation, Family, Member};
-use crate::result::Subject;
+use crate::result::{Subject, UNNAMED};
 use crate::{ColumnResult, KernelResult, Result, TestResult};
 
 /// What a result keeps of the test under one null.
@@ -67,6 +67,10 @@ impl Outcome {
             mixtures: subject.mixtures,
             parts: Vec::new(),
             source: subject.source,
+            findings: Vec::new(),
+            moved: None,
+            tolerance: 0.0,
+            names: UNNAMED.map(String::from),
             model: subject.model,
             units: subject.units,
             exact: subject.exact,

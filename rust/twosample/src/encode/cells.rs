@@ -126,6 +126,11 @@ pub(crate) fn scrambled(key: u64) -> u64 {
     key ^ key >> 31
 }
 
+/// Which of so many cells a value is hashed to.
+pub(crate) fn hashed_cell(value: f64, cells: usize) -> u32 {
+    (((scrambled(sort_key(value)) >> 32) * cells as u64) >> 32) as u32
+}
+
 /// How many knots each value reaches.
 fn knots_reached(knots: &[f64], values: &[f64], run: Run) -> Result<Vec<i64>> {
     if knots.len() <= FEW_KNOTS && values.len() <= STRETCH {

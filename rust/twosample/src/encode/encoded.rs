@@ -16,7 +16,7 @@ const PASS_CYCLES: f64 = 10.0;
 
 pub(crate) struct Encoded {
     pub coordinates: Arc<Coordinates>,
-    codebook: Arc<Codebook>,
+    pub codebook: Arc<Codebook>,
     columns: Vec<SortedColumn>,
     rows: usize,
 }

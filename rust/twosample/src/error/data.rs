@@ -6,6 +6,15 @@ use std::ops::Range;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum DataError {
+    /// A finding was applied to a table that lacks a column which it reads.
+    #[error("the finding needs {needed} column(s), but the data have {columns}")]
+    TooFewColumnsForFinding {
+        /// The columns of the data.
+        columns: usize,
+        /// The columns up to the last that the finding reads.
+        needed: usize,
+    },
+
     /// The data have no columns.
     #[error("{data} has no columns")]
     NoColumns {

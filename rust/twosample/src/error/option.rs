@@ -34,6 +34,19 @@ pub enum OptionError {
         value: f64,
     },
 
+    /// `tolerance` is not a share.
+    #[error("tolerance must be at least 0 and below 1, not {value}")]
+    InvalidTolerance {
+        /// The value given.
+        value: f64,
+    },
+
+    /// `tolerance` was given where there is no bound on the share of the rows that has moved.
+    #[error(
+        "tolerance needs two samples of independent rows, with no groups, strata, pairs or series"
+    )]
+    ToleranceNotOffered,
+
     /// `n_resamples` is 0.
     #[error("n_resamples must be at least 1")]
     NoResamples,

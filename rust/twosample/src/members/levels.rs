@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::sets::{SetSearch, Sorting, Sortings, weight_of_size};
 use crate::Result;
-use crate::encode::{Derived, Fitted, SortedColumn, scrambled};
+use crate::encode::{Derived, Fitted, SortedColumn, hashed_cell};
 use crate::engine::Lattice;
 use crate::exec::{Run, memory};
 use crate::order::sort_key;
@@ -89,9 +89,7 @@ impl Tally for Levels {
         let cell = |&value: &f64| match &self.cells {
             _ if value.is_nan() => u32::MAX,
             Cells::Known(keys) => keys.binary_search(&sort_key(value)).unwrap_or(keys.len()) as u32,
-            Cells::Hashed(count) => {
-                (((scrambled(sort_key(value)) >> 32) * *count as u64) >> 32) as u32
-            }
+            Cells::Hashed(count) => hashed_cell(value, *count),
         };
         memory::collect(WHAT, rows.columns[self.column].iter().map(cell), run)
     }

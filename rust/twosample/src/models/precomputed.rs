@@ -70,7 +70,7 @@ pub fn compare_gram(
     let member = Member::of_kernel(Kernel::Opaque("Precomputed"), Scaling::Raw);
     let statistic = KernelSums::new([(member, evaluator)], Units::PLAIN);
     let family = Family::published(Box::new(statistic), vec![1.0]);
-    options.run(|run| {
+    options.run_test(false, |run| {
         let design = Design::independent(sizes);
         let null = Permutation::new(design.strata(), 1, options.rule)?;
         drive(

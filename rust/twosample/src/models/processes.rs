@@ -166,7 +166,7 @@ pub fn compare_processes(
     options.require_unpaired("point processes")?;
     let listed = listed.map(|list| list.on_window(&a.window));
 
-    options.run(|run| {
+    options.run_test(false, |run| {
         let pooled = PooledRows::of_numbers(
             &[(NAMES[0], a.points.view()), (NAMES[1], b.points.view())],
             run,

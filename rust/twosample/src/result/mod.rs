@@ -1,11 +1,16 @@
 //! What a test returns.
 
+mod finding;
 mod report;
 mod subject;
 
+pub use finding::{Axis, Chart, Finding, FindingKind, Selector};
 pub(crate) use subject::{ColumnEffects, Model, Subject};
 
 use crate::{Hypothesis, Kernel, Method, Scaling};
+
+/// What the sides are called unless the caller names them.
+pub(crate) const UNNAMED: [&str; 2] = ["a", "b"];
 
 /// One kernel's part in a test.
 #[derive(Clone, Debug, PartialEq)]
@@ -111,6 +116,16 @@ pub struct TestResult {
     pub parts: Vec<TestResult>,
     /// For such a part, the source that it tests; for the whole, the source that fits worst.
     pub source: Option<String>,
+    /// What differs, the most telling first, with no two that say the same. It is empty unless the
+    /// test rejects.
+    pub findings: Vec<Finding>,
+    /// For samples of independent rows: at least this share of the rows has moved. It is a lower
+    /// confidence bound on the total variation distance, at level `alpha`.
+    pub moved: Option<f64>,
+    /// The share of the rows that may have moved under the null hypothesis.
+    pub tolerance: f64,
+    /// What the summary calls the two sides.
+    pub names: [String; 2],
     pub(crate) model: Model,
     /// What `sizes` count.
     pub(crate) units: &'static str,

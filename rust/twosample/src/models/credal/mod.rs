@@ -76,7 +76,7 @@ pub fn compare_credal_sets(a: &CredalSet, b: &CredalSet, options: &Options) -> R
 
     let questions = roster.questions(hypothesis, method);
     let rule = Rule { alpha: options.rule.alpha / questions.len() as f64, ..options.rule };
-    options.run(|run| {
+    options.run_test(false, |run| {
         let pooled =
             PooledRows::new(&parts, own.as_ref().map_or(Takes::Anything, KernelList::takes), run)?;
         let mut answers = answer(&questions, &roster, &pooled, own.as_ref(), rule, run)?;

@@ -104,7 +104,7 @@ pub fn compare_regressions(
     }
     let (xa, xb) = (a.x.reborrow(), b.x.reborrow());
 
-    options.run(|run| {
+    options.run_test(false, |run| {
         let design = Design::of([&xa, &xb], NAMES, options.paired, run)?;
         let takes = match own.as_ref().map(KernelList::takes) {
             Some(Takes::FiniteNumbers) => Takes::FiniteNumbers,
