@@ -15,12 +15,13 @@ from twosample._models.poisson import sample_poisson, sample_poisson_pieces
 from twosample._models.process import PointProcess
 from twosample._models.regression import Regression
 from twosample._models.sample import Sample
-from twosample._results import ColumnResult, Estimate, KernelResult, TestResult
+from twosample._results import ColumnResult, Estimate, Finding, KernelResult, TestResult
 
 __all__ = [
     "ColumnResult",
     "CredalSet",
     "Estimate",
+    "Finding",
     "Gram",
     "KernelResult",
     "PointProcess",

@@ -1,10 +1,14 @@
 """The plain values that pass between this package and the core."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, Protocol, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from twosample._results.charts import Chart
+    from twosample._results.findings import FindingKind
 
 Floats: TypeAlias = NDArray[np.float64]
 Box: TypeAlias = Sequence[tuple[float, float]]
@@ -21,6 +25,8 @@ class CoreOptions(TypedDict):
     scaling: str | None
     paired: bool
     alpha: float
+    tolerance: float
+    names: tuple[str, str]
     n_resamples: float | None
     seed: int | None
     workers: int | None
@@ -35,6 +41,8 @@ class CoreSample(TypedDict):
     levels: list[tuple[int, list[bytes]]]
     """Each column of text, with the texts that its values point to."""
     vectors: list[tuple[int, int]]
+    units: list[tuple[int, str, float, float]]
+    """Each column whose numbers are not plain, with its measure, origin and step."""
     groups: list[int] | None
     strata: list[int] | None
     serial: bool
@@ -48,6 +56,9 @@ class CoreChunks(Protocol):
 
     def chunk(self, side: int, offset: int, seed: int) -> CoreSample | Floats:
         """A side's next rows, or the sums of all that are left."""
+
+    def count(self, side: int, selectors: list[str]) -> list[int] | None:
+        """The rows that each selector picks, or `None` to have the chunks read again."""
 
 
 class CoreProcess(TypedDict):
@@ -76,6 +87,19 @@ class CoreEstimate(TypedDict):
     not_compared: list[str]
 
 
+class CoreFinding(TypedDict):
+    kind: FindingKind
+    columns: list[int]
+    text: str
+    share_a: float
+    share_b: float
+    pvalue: float
+    chart: Chart | None
+    selector: str
+    coordinates: list[int]
+    """Those that the selector reads. It numbers them from 0."""
+
+
 class CoreResult(TypedDict):
     pvalue: float
     reject: bool
@@ -102,3 +126,7 @@ class CoreResult(TypedDict):
     parts: "list[CoreResult]"
     source: str | None
     summary: str
+    findings: list[CoreFinding]
+    moved: float | None
+    tolerance: float
+    names: tuple[str, str]

@@ -17,7 +17,9 @@ def compare(
     a: object,
     b: object,
     *,
+    names: Sequence[object] = ("a", "b"),
     hypothesis: str | None = None,
+    tolerance: float = 0.0,
     paired: bool = False,
     kernels: Kernel | Function | Sequence[Kernel | Function] | None = None,
     kernel_weights: ArrayLike | None = None,
@@ -69,6 +71,7 @@ def compare(
         a: An array or a table with one row per observation, which counts as a `Sample`; or a data
             model: `Sample`, `Regression`, `PointProcess`, `CredalSet` or `Gram`.
         b: The other side, of the same model. A sample may also face a `CredalSet`.
+        names: What the summary, the findings, the plots and the report call the two sides.
         hypothesis: The null hypothesis, or `None` for the model's default.
 
             - `"equality"`: the sides have the same distribution, regression curve, intensity or
@@ -77,6 +80,10 @@ def compare(
             - `"specification"`: the sample's distribution is a mixture of the set's sources.
             - `"inclusion"`: every mixture of `a` is a mixture of `b`.
             - `"plausibility"`: some mixture of `a` is a mixture of `b`.
+        tolerance: For samples of independent rows, a share from 0 up to 1. The null hypothesis is
+            then that no more than this share of the rows has moved (a total variation distance),
+            and the test rejects if the result's `moved` exceeds it. Its level is conservative in
+            simulations, and not exact.
         paired: If `True`, row i of `a` goes with row i of `b`; with `groups`, equal labels go
             together. Only for samples and regressions.
         kernels: A kernel from `twosample.kernels`, a symmetric callable `f(A, B) -> matrix`, or a
@@ -120,7 +127,7 @@ def compare(
 
     Returns:
         A `TestResult`. Its `pvalue` is that of the whole test, `reject` says whether that is at
-        most `alpha`, and printing it gives a summary.
+        most `alpha`, its `findings` say what differs, and printing it gives a summary.
 
     Raises:
         ValueError: If the data or an option are invalid or past a limit of size, or if `hypothesis`
@@ -164,6 +171,8 @@ def compare(
         kernel_weights=kernel_weights,
         scaling=scaling,
         alpha=alpha,
+        tolerance=tolerance,
+        names=names,
         n_resamples=n_resamples,
         rng=rng,
         workers=workers,

@@ -1,8 +1,9 @@
 """A call's options, as the plain values that the core takes."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from contextvars import ContextVar
+from itertools import islice
 from numbers import Integral
 from typing import TypeAlias
 
@@ -41,6 +42,8 @@ class Call:
         kernel_weights: object = None,
         scaling: str | None = None,
         alpha: float = 0.05,
+        tolerance: float = 0.0,
+        names: object = ("a", "b"),
         n_resamples: float | None = None,
         rng: Seed = None,
         workers: int | None = None,
@@ -57,6 +60,8 @@ class Call:
             paired=scalars.flag("paired", paired),
             kernel_weights=kernel_weights,
             alpha=scalars.number("alpha", alpha),
+            tolerance=scalars.number("tolerance", tolerance),
+            names=_side_names(names),
             n_resamples=_resamples(n_resamples),
             seed=seed(rng),
             workers=_workers(workers),
@@ -137,6 +142,15 @@ def _name(argument: str, value: object) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{argument} must be a name, not {quoted(value)}")
     return printable(value)
+
+
+def _side_names(names: object) -> tuple[str, str]:
+    if isinstance(names, (str, bytes, Set)) or not isinstance(names, Iterable):
+        raise TypeError(f"names must be a pair, one for each side, not {quoted(names)}")
+    spelled = [printable(name) for name in islice(names, 3)]
+    if len(spelled) != 2:
+        raise ValueError(f"names must be a pair, one for each side, not {quoted(names)}")
+    return spelled[0], spelled[1]
 
 
 def _method(method: object) -> Mapping[str, object]:

@@ -37,7 +37,7 @@ class Bar:
             return False
         try:
             return "ipykernel" in sys.modules or sys.stderr.isatty()
-        except (AttributeError, ValueError):
+        except AttributeError, ValueError:
             # A service may have closed standard error, or put a logger or None in its place.
             return False
 

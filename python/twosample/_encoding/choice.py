@@ -34,8 +34,8 @@ def choose(
         measure = codings.MicrosecondCoding(kind)
     else:
         tick = max(min(side.ticks, default=1) for side in sides.values())
-        measure = codings.TimeCoding(kind, tick, seen())
-    return codings.MixedCoding(measure, seen()) if "text" in pooled.kinds else measure
+        measure = codings.TimeCoding.fit(kind, tick, seen())
+    return codings.MixedCoding.fit(measure, seen()) if "text" in pooled.kinds else measure
 
 
 @cache

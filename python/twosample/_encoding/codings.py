@@ -3,19 +3,25 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from twosample._boundary import Floats
 from twosample._call import deadline
-from twosample._encoding.integers import Ladder
+from twosample._encoding.integers import Ladder, Line
 from twosample._reading.columns import NANOSECONDS, Categories, Column, Kind, Numbers, Times
 from twosample._reading.objects import NUMERAL
 from twosample._reading.precision import WHOLE_FLOATS, Precision
 
 # What a missing number or time becomes in a file, or when its column is turned into text.
 _SPELLED_GAPS = {"", "nan", "NaN", "NaT", "<NA>", "None"}
+
+
+type Recipe = dict[str, Any]
+"""A coding as plain values. Stored findings hold these, so add keys, but change none."""
+type Unit = tuple[Kind, float, float]
+"""What a coordinate measures, what its 0 stands for, and its 1 beyond that. Times are in seconds."""
 
 
 class Coded(NamedTuple):
@@ -31,6 +37,13 @@ class Coding(ABC):
 
     @abstractmethod
     def __call__(self, column: Column) -> Coded: ...
+
+    @abstractmethod
+    def recipe(self) -> Recipe: ...
+
+    def units(self) -> dict[int, Unit]:
+        """Those of the coordinates whose numbers do not stand for themselves."""
+        return {}
 
     def decode(self, coordinate: int, values: Floats) -> tuple[Kind, Floats]:
         """What a coordinate measures, and these values of it in the data's own unit.
@@ -49,7 +62,7 @@ class NumberCoding(Coding):
 
     precision: Precision
     width: int = 1
-    ladders: Mapping[int, Ladder] = field(default_factory=dict)
+    ladders: Mapping[int, Ladder | Line] = field(default_factory=dict)
     """For the coordinates that hold whole numbers too large for float64."""
 
     def __call__(self, column: Column) -> Coded:
@@ -68,6 +81,19 @@ class NumberCoding(Coding):
     def decode(self, coordinate: int, values: Floats) -> tuple[Kind, Floats]:
         ladder = self.ladders.get(coordinate)
         return "numbers", ladder.inverse(values) if ladder else values
+
+    def recipe(self) -> Recipe:
+        lines = {k: tuple(ladder.line()) for k, ladder in self.ladders.items()}
+        return {
+            "of": "numbers",
+            "precision": int(self.precision),
+            "width": self.width,
+            "lines": lines,
+        }
+
+    def units(self) -> dict[int, Unit]:
+        lines = ((k, ladder.line()) for k, ladder in self.ladders.items())
+        return {k: ("numbers", line.origin, 1 / line.scale) for k, line in lines}
 
 
 def numbers_in(column: Column) -> Numbers | None:
@@ -94,11 +120,21 @@ class TimeCoding(Coding):
     Counted from 1970 they would be too large for float64 to hold exactly.
     """
 
-    def __init__(self, kind: Kind, tick: int, seen: Sequence[Column]) -> None:
-        self._kind, self._tick = kind, tick
+    def __init__(self, kind: Kind, tick: int, origin: float) -> None:
+        self._kind, self._tick, self._origin = kind, tick, origin
+
+    @classmethod
+    def fit(cls, kind: Kind, tick: int, seen: Sequence[Column]) -> TimeCoding:
         parts = [part for column in seen if isinstance(part := column.parts.get(kind), Times)]
         seconds = [part.seconds[part.present()] for part in parts]
-        self._origin = np.floor(np.median(np.concatenate(seconds))) if seconds else 0.0
+        origin = np.floor(np.median(np.concatenate(seconds))) if seconds else 0
+        return cls(kind, tick, float(origin))
+
+    def recipe(self) -> Recipe:
+        return {"of": "times", "kind": self._kind, "tick": self._tick, "origin": self._origin}
+
+    def units(self) -> dict[int, Unit]:
+        return {0: (self._kind, self._origin, 1 / NANOSECONDS)}
 
     def __call__(self, column: Column) -> Coded:
         times = column.parts.get(self._kind)
@@ -118,6 +154,12 @@ class MicrosecondCoding(Coding):
     def __init__(self, kind: Kind) -> None:
         self._kind = kind
 
+    def recipe(self) -> Recipe:
+        return {"of": "microseconds", "kind": self._kind}
+
+    def units(self) -> dict[int, Unit]:
+        return {0: (self._kind, 0.0, 1e-6)}
+
     def decode(self, coordinate: int, values: Floats) -> tuple[Kind, Floats]:
         return self._kind, values
 
@@ -128,6 +170,9 @@ class MicrosecondCoding(Coding):
 
 class TextCoding(Coding):
     """Categories, as places in a list of texts. The core matches the lists of the sides."""
+
+    def recipe(self) -> Recipe:
+        return {"of": "text"}
 
     def __call__(self, column: Column) -> Coded:
         text = _text_in(column)
@@ -156,13 +201,24 @@ class MixedCoding(Coding):
     # As many as the cells into which the core cuts a column of numbers.
     _FEW_VALUES = 16
 
-    def __init__(self, measure: Coding, seen: Sequence[Column]) -> None:
-        self._measure = measure
-        values = np.concatenate([self._split(column)[0] for column in seen])
-        values = values[~np.isnan(values)]
-        self._few = len(np.unique(values)) <= self._FEW_VALUES
-        self._typical = None if self._few else np.median(values)
+    def __init__(self, measure: Coding, typical: float | None) -> None:
+        """`typical` stands in for text among many measurements. It is `None` if they are few."""
+        self._measure, self._typical, self._few = measure, typical, typical is None
         self.width = 1 if self._few else 2
+
+    @classmethod
+    def fit(cls, measure: Coding, seen: Sequence[Column]) -> MixedCoding:
+        of_few = cls(measure, None)
+        values = np.concatenate([of_few._split(column)[0] for column in seen])
+        values = values[~np.isnan(values)]
+        are_few = len(np.unique(values)) <= cls._FEW_VALUES
+        return of_few if are_few else cls(measure, float(np.median(values)))
+
+    def recipe(self) -> Recipe:
+        return {"of": "mixed", "measure": self._measure.recipe(), "typical": self._typical}
+
+    def units(self) -> dict[int, Unit]:
+        return self._measure.units()
 
     def __call__(self, column: Column) -> Coded:
         values, text = self._split(column)
@@ -198,3 +254,18 @@ class MixedCoding(Coding):
         # No file's text starts with a null character.
         levels = [*text.levels, *(f"\0{value + 0.0:.15g}" for value in distinct)]
         return Column(len(codes), {"text": Categories(codes, levels)})
+
+
+def rebuilt(recipe: Recipe) -> Coding:
+    match recipe["of"]:
+        case "numbers":
+            lines = {k: Line(*line) for k, line in recipe["lines"].items()}
+            return NumberCoding(Precision(recipe["precision"]), recipe["width"], lines)
+        case "times":
+            return TimeCoding(recipe["kind"], recipe["tick"], recipe["origin"])
+        case "microseconds":
+            return MicrosecondCoding(recipe["kind"])
+        case "mixed":
+            return MixedCoding(rebuilt(recipe["measure"]), recipe["typical"])
+        case _:
+            return TextCoding()

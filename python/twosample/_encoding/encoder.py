@@ -37,10 +37,21 @@ class Encoder(ABC):
     def decode(self, coordinate: int, values: Floats) -> tuple[Kind, Floats]:
         """What a coordinate of the rows measures, and these values of it in the data's own unit."""
 
+    @abstractmethod
+    def source(self, coordinate: int) -> tuple[int, Coding, int]:
+        """The position of a coordinate's column, its coding, and which of its coordinates it is."""
+
 
 def plain_sample(rows: Floats) -> CoreSample:
     return CoreSample(
-        rows=rows, names=None, levels=[], vectors=[], groups=None, strata=None, serial=False
+        rows=rows,
+        names=None,
+        levels=[],
+        vectors=[],
+        units=[],
+        groups=None,
+        strata=None,
+        serial=False,
     )
 
 
@@ -73,11 +84,17 @@ class MatrixEncoder(Encoder):
     def decode(self, coordinate: int, values: Floats) -> tuple[Kind, Floats]:
         return self._coding.decode(coordinate, values)
 
+    def source(self, coordinate: int) -> tuple[int, Coding, int]:
+        ladder = self._coding.ladders.get(coordinate)
+        return coordinate, NumberCoding(self._coding.precision, 1, {0: ladder} if ladder else {}), 0
+
     def _slices(self, table: Table) -> Iterator[tuple[int, Table]]:
         return table.slices(STEP_CELLS // self.width + 1)
 
     def sample(self, table: Table) -> CoreSample:
-        return plain_sample(self._rows(table))
+        sample = plain_sample(self._rows(table))
+        sample["units"] = [(k, *unit) for k, unit in self._coding.units().items()]
+        return sample
 
     def _rows(self, table: Table) -> Floats:
         check_cells(table.title, len(table) * self.width)
@@ -118,6 +135,11 @@ class TableEncoder(Encoder):
         self.width = self._starts[-1]
         spans = list(pairwise(self._starts))
         self._vectors = [(start, end) for start, end in spans if end - start > 1]
+        self._units = [
+            (start + k, *unit)
+            for start, coding in zip(self._starts, self._codings, strict=False)
+            for k, unit in coding.units().items()
+        ]
         self._names: list[str] = []
         for key, coding in zip(self.keys, self._codings, strict=True):
             self._names += [repr(key)] * coding.width
@@ -127,6 +149,7 @@ class TableEncoder(Encoder):
         matrix = np.empty((len(table), self.width), order="F")
         sample = plain_sample(matrix)
         sample["names"], sample["vectors"] = self._names, self._vectors
+        sample["units"] = list(self._units)
         left = set(range(len(self.keys)))
         for positions, numbers in table.blocks:
             alike: dict[Coding, list[int]] = defaultdict(list)
@@ -148,8 +171,12 @@ class TableEncoder(Encoder):
         return sample
 
     def decode(self, coordinate: int, values: Floats) -> tuple[Kind, Floats]:
+        _, coding, own = self.source(coordinate)
+        return coding.decode(own, values)
+
+    def source(self, coordinate: int) -> tuple[int, Coding, int]:
         position = bisect_right(self._starts, coordinate) - 1
-        return self._codings[position].decode(coordinate - self._starts[position], values)
+        return position, self._codings[position], coordinate - self._starts[position]
 
 
 def _columns_at(position: int, tables: Sequence[Table]) -> list[Column]:

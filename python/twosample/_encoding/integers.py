@@ -1,9 +1,28 @@
 """Whole numbers too large for float64, such as 64-bit keys, as small ones in the same order."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from twosample._boundary import Floats
 from twosample._reading.precision import WHOLE_FLOATS
+
+
+class Line(NamedTuple):
+    """The linear map that a ladder follows, which holds none of its numbers but the first."""
+
+    origin: float
+    remainder: float
+    scale: float
+
+    def line(self) -> Line:
+        return self
+
+    def inverse(self, heights: Floats) -> Floats:
+        return self.origin + heights / self.scale
+
+    def __call__(self, values: Floats, remainders: Floats) -> Floats:
+        return ((values - self.origin) + (remainders - self.remainder)) * self.scale
 
 
 class Ladder:
@@ -20,6 +39,9 @@ class Ladder:
         self._scale = min(1.0, WHOLE_FLOATS / 2 / max(gaps.sum(), 1))
         self._heights = np.r_[0, np.cumsum(np.ceil(gaps * self._scale))]
 
+    def line(self) -> Line:
+        return Line(float(self._rungs[0].real), float(self._rungs[0].imag), float(self._scale))
+
     def floats_collide(self) -> bool:
         """Whether two of the fitted numbers have the same nearest float."""
         return bool((np.diff(self._rungs.real) == 0).any())
@@ -32,8 +54,7 @@ class Ladder:
     def __call__(self, values: Floats, remainders: Floats) -> Floats:
         rungs = self._rungs
         if self._scale == 1:
-            offsets: Floats = (values - rungs[0].real) + (remainders - rungs[0].imag)
-            return offsets
+            return self.line()(values, remainders)
         above = np.searchsorted(rungs, values + 1j * remainders).clip(1, len(rungs) - 1)
         to_lower, to_upper = (
             (values - rungs[k].real) + (remainders - rungs[k].imag) for k in (above - 1, above)

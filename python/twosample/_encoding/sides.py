@@ -142,9 +142,9 @@ def _with_vectors_alike(tables: list[Table]) -> list[Table]:
     wide = [t for t in tables if len(t.keys) > 1 and t.is_matrix_of_numbers]
     if not (lone and wide and "vectors" in lone[0].column(0).parts):
         return tables
-
-    def as_vectors(table: Table) -> Table:
-        cells = SeparateColumns([NestedColumn(table.cells, len(table.keys))])
-        return Table(table.title, cells, range(1))
-
     return [as_vectors(t) if t in wide and isinstance(t.keys, range) else t for t in tables]
+
+
+def as_vectors(matrix: Table) -> Table:
+    cells = SeparateColumns([NestedColumn(matrix.cells, len(matrix.keys))])
+    return Table(matrix.title, cells, range(1))

@@ -76,4 +76,5 @@ def _samples(sides: dict[str, Given], call: Call) -> TestResult:
 def _in_full(sides: dict[str, Given], call: Call) -> TestResult:
     encoded = encode(sides, raw=call.sees_raw_columns, paired=call.paired)
     first, second = encoded.samples
-    return from_core(_core.compare_samples(first, second, call.options()), encoded.keys)
+    found = _core.compare_samples(first, second, call.options())
+    return from_core(found, encoded.keys, encoder=encoded.encoder)

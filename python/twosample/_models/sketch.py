@@ -20,23 +20,26 @@ def compare(sides: Sequence[Pieces], call: Call) -> TestResult:
     options["method"] = {"name": "sketch"}
     _core.check_sample_sizes(sizes, len(sides[0].header.keys), options)
     chunks = _Chunks(sides, call)
-    return from_core(_core.compare_chunks(sizes, chunks, options), chunks.encoder.keys)
+    found = _core.compare_chunks(sizes, chunks, options)
+    return from_core(found, chunks.encoder.keys, encoder=chunks.encoder)
 
 
 class _Chunks:
-    """The sides as the core asks for them: first a pilot, and then every row."""
+    """The sides as the core asks for them: a pilot, every row, and then some more for findings."""
 
     encoder: Encoder
-    _pilot: list[CoreSample]
 
     def __init__(self, sides: Sequence[Pieces], call: Call) -> None:
         self._sides, self._call = sides, call
+        self._pilot: list[CoreSample] = []
 
     def rows_at(self, places: list[list[int]]) -> list[CoreSample]:
         tables = []
         for side, rows in zip(self._sides, places, strict=True):
             # A side may have no row in the pilot, and its dtypes still count.
             tables += [side.header.take(slice(0)), *side.take(np.array(rows, np.intp))]
+        if self._pilot:
+            return [self.encoder.sample(table) for table in tables]
         if are_whole_matrices(tables):
             self.encoder = MatrixEncoder(tables, raw=False)
         else:
@@ -54,6 +57,18 @@ class _Chunks:
         options["seed"], options["progress"], options["workers"] = seed, None, 1
         plan = _Plan(self.encoder, self._pilot, list(map(len, self._sides)), options)
         return pieces.total(partial(plan.sketch, side), self.encoder.width)
+
+    def count(self, side: int, selectors: list[str]) -> list[int] | None:
+        pieces = self._sides[side]
+        if isinstance(pieces, InMemory):
+            return None
+        counts = pieces.total(partial(_count, self.encoder, selectors), self.encoder.width)
+        return [int(count) for count in counts]
+
+
+def _count(encoder: Encoder, selectors: list[str], _offset: int, piece: Table) -> Floats:
+    sample = encoder.sample(piece)
+    return np.array([_core.select_rows(own, sample).sum() for own in selectors], float)
 
 
 @dataclass

@@ -175,7 +175,7 @@ def _packed(title: str, kind: Kind, values: list[Any]) -> Mapping[Kind, Part]:
 def _numbers(title: str, values: list[Any]) -> Numbers:
     try:
         floats = np.fromiter(map(float, deadline.each(values)), float, len(values))[:, None]
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         raise ValueError(f"{title} holds a number that is too large for float64") from None
     present = [value for value, gap in zip(values, np.isnan(floats[:, 0]), strict=True) if not gap]
     types = set(map(type, present))

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from twosample._boundary import CoreEstimate, CoreKernelResult, CoreResult, Floats, Scaling
+from twosample._encoding.encoder import Encoder
 from twosample._results import html
-from twosample._results.findings import Finding
+from twosample._results.findings import Finding, finding_from_core
 from twosample._results.outlines import Outline
 from twosample.kernels import Kernel, Opaque, _attach, _rebuild
 
@@ -276,6 +277,7 @@ def from_core(
     *,
     sources: Sequence[Sequence[Hashable]] = ((), ()),
     outline: Outline | None = None,
+    encoder: Encoder | None = None,
 ) -> TestResult:
     """The result, with the caller's own `keys` for the columns, and names for the sources."""
     columns = found["columns"] and zip(keys, found["columns"], strict=True)
@@ -291,6 +293,7 @@ def from_core(
         "mixture_b": mixtures[1],
         "parts": tuple(from_core(part, keys, sources=sources) for part in found["parts"]) or None,
         "outline": outline,
+        "findings": tuple(finding_from_core(own, keys, encoder) for own in found["findings"]),
     }
     return TestResult(**{**found, **converted})  # type: ignore[arg-type]
 
@@ -320,12 +323,15 @@ def _plain(value: object) -> Any:
     if isinstance(value, Kernel):
         # Its scaling stands beside it.
         return {"name": type(value).__name__} | _plain(value._parameters())
+    if isinstance(value, Finding):
+        shown = {name: item for name, item in vars(value).items() if name != "rule"}
+        return _plain(shown) | {"columns": list(map(str, value.columns))}
     if is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
         # JSON's keys are text, in which 1 and "1" would be the same.
         spell = str if len(set(map(str, value))) == len(value) else repr
         return {spell(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, tuple):
+    if isinstance(value, (tuple, list)):
         return [_plain(item) for item in value]
     return value.tolist() if isinstance(value, np.ndarray) else value

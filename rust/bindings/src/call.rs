@@ -25,6 +25,8 @@ pub struct Call {
     scaling: Option<String>,
     paired: bool,
     alpha: f64,
+    tolerance: f64,
+    names: (String, String),
     n_resamples: Option<f64>,
     seed: Option<u64>,
     workers: Option<usize>,
@@ -106,6 +108,7 @@ impl Call {
                 Some(count) => Resamples::AtMost(count as usize),
             },
         );
+        options = options.tolerance(self.tolerance).names(self.names.0, self.names.1);
         if let Some(name) = self.hypothesis {
             options = options.hypothesis(by_name(
                 "hypothesis",

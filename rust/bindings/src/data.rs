@@ -5,7 +5,7 @@ use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use twosample::{CredalSet, Domain, PointProcess, Regression, Sample};
+use twosample::{CredalSet, Domain, Measure, PointProcess, Regression, Sample, Unit};
 
 use crate::call::exception;
 
@@ -53,6 +53,8 @@ pub struct Table<'py> {
     /// Each column of text, with the texts that its values point to.
     levels: Vec<(usize, Bound<'py, PyAny>)>,
     vectors: Vec<(usize, usize)>,
+    /// Each column whose numbers are not plain, with its measure, origin and step.
+    units: Vec<(usize, String, f64, f64)>,
     groups: Bound<'py, PyAny>,
     strata: Bound<'py, PyAny>,
     serial: bool,
@@ -74,6 +76,14 @@ impl Table<'_> {
             let texts: Vec<PyBackedBytes> = long_list(texts)?;
             require_room(texts.iter().map(|text| text.len()).sum(), "the texts of a column")?;
             sample = sample.levels(*column, texts);
+        }
+        for &(column, ref measure, origin, step) in &self.units {
+            let measure = match measure.as_str() {
+                "dates" => Measure::Dates,
+                "durations" => Measure::Durations,
+                _ => Measure::Numbers,
+            };
+            sample = sample.unit(column, Unit { measure, origin, step });
         }
         if let Some(names) = long_list::<Option<Vec<String>>>(&self.names)? {
             sample = sample.names(names);

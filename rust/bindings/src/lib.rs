@@ -4,6 +4,7 @@ mod call;
 mod data;
 mod kernels;
 mod results;
+mod selectors;
 mod sketch;
 
 use numpy::{IntoPyArray, PyArray1, PyArray2};
@@ -18,6 +19,9 @@ type Fields<'py> = PyResult<Bound<'py, PyDict>>;
 #[pymodule]
 mod _core {
     use super::*;
+
+    #[pymodule_export]
+    use crate::selectors::select_rows;
 
     #[pymodule_export]
     use crate::sketch::{SketchPlan, compare_chunks, is_sketched};

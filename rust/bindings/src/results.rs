@@ -2,9 +2,9 @@
 
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
-use twosample::{Component, Estimate, KernelResult, TestResult};
+use twosample::{Axis, Chart, Component, Estimate, Finding, KernelResult, TestResult};
 
-use crate::{Fields, kernels};
+use crate::{Fields, kernels, selectors};
 
 macro_rules! fields {
     ($py:expr, { $($key:ident: $value:expr),* $(,)? }) => {{
@@ -43,6 +43,10 @@ pub fn test(py: Python<'_>, result: TestResult) -> Fields<'_> {
         mixture_b: result.mixtures.as_ref().map(|mixtures| weights(&mixtures.b)),
         parts: parts?,
         source: result.source,
+        findings: result.findings.into_iter().map(|own| finding(py, own)).collect::<PyResult<Vec<_>>>()?,
+        moved: result.moved,
+        tolerance: result.tolerance,
+        names: <(String, String)>::from(result.names),
         sizes: <(usize, usize)>::from(result.sizes),
     })
 }
@@ -57,6 +61,34 @@ fn kernel<'py>(py: Python<'py>, row: &KernelResult) -> Fields<'py> {
         critical_value: row.critical_value,
         reject: row.reject,
     })
+}
+
+fn finding(py: Python<'_>, finding: Finding) -> Fields<'_> {
+    fields!(py, {
+        kind: finding.kind.name(),
+        columns: finding.columns,
+        text: finding.text,
+        share_a: finding.share_a,
+        share_b: finding.share_b,
+        pvalue: finding.pvalue,
+        chart: finding.chart.map(|own| chart(py, own)).transpose()?,
+        selector: selectors::written(&finding.selector.on_own_columns()),
+        coordinates: finding.selector.columns(),
+    })
+}
+
+fn chart(py: Python<'_>, chart: Chart) -> Fields<'_> {
+    fields!(py, {
+        x: axis(py, chart.x)?,
+        y: chart.y.map(|own| axis(py, own)).transpose()?,
+        counts: chart.counts,
+        inside: chart.inside,
+        rows: chart.rows,
+    })
+}
+
+fn axis(py: Python<'_>, axis: Axis) -> Fields<'_> {
+    fields!(py, { label: axis.label, bins: axis.bins, ticks: axis.ticks })
 }
 
 fn weights(mixture: &[Component]) -> Vec<(usize, f64)> {

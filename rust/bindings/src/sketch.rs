@@ -3,11 +3,11 @@
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
-use twosample::{Chunk, Chunks, Error, Sample, Side, Sketch};
+use twosample::{Chunk, Chunks, Error, Sample, Selector, Side, Sketch};
 
 use crate::call::{Call, call_back};
 use crate::data::{Rows, Table, copied};
-use crate::{Fields, results};
+use crate::{Fields, results, selectors};
 
 #[pyfunction]
 pub fn is_sketched(
@@ -77,6 +77,18 @@ impl Chunks for FromPython {
             // Nothing in this module writes to an array that it was given.
             let rows = unsafe { array.bind(py).as_raw_array().deref_into_view() };
             table.describe(Sample::new(rows)).map(Chunk::Rows)
+        })
+    }
+
+    fn count(
+        &mut self,
+        side: Side,
+        selectors: &[Selector],
+    ) -> twosample::Result<Option<Vec<usize>>> {
+        attached(|py| {
+            let written = Vec::from_iter(selectors.iter().map(selectors::written));
+            let arguments = (side as usize, written).into_pyobject(py)?;
+            call_back(&self.source.bind(py).getattr("count")?, &arguments)?.extract()
         })
     }
 }

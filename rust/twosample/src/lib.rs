@@ -37,6 +37,7 @@ mod members;
 
 mod driver;
 mod estimates;
+mod findings;
 
 mod models;
 

@@ -191,6 +191,61 @@ pub(crate) mod clusters {
     pub const STEPS: usize = 3;
 }
 
+/// The findings of samples. Judged by `benches/findings.py`. None of these bears on a test.
+pub(crate) mod findings {
+    use std::ops::RangeInclusive;
+
+    /// More would hardly be read.
+    pub const MOST: usize = 5;
+
+    /// The sets that each member hands on. In a sketch, only one whose p-value is below the second does.
+    pub const LEADS: usize = 12;
+    pub const WORTH_A_LEAD: f64 = 0.5;
+
+    /// Each kind of search has this share of the level. There are fewer than its inverse.
+    pub const SEARCH_SHARE: f64 = 1.0 / 24.0;
+
+    /// A candidate says the same as earlier findings if they leave less than this share of its evidence.
+    pub const LEAST_LEFT: f64 = 0.3;
+
+    /// The candidates of each kind that are made for columns, and for relations between them.
+    pub const COLUMNS_TRIED: usize = 6;
+    pub const RELATIONS_TRIED: usize = 4;
+
+    /// A further column must multiply a relation's evidence by this much, and it has at most so many.
+    pub const PARTNER_GAIN: f64 = 1.4;
+    pub const MOST_PARTNERS: usize = 3;
+
+    /// The best candidates that are tried with one more condition, which holds for at least this
+    /// share of the rows.
+    pub const NARROWED: usize = 3;
+    pub const LEAST_CONDITION: f64 = 0.01;
+
+    /// Extremes are at most this share of the rows, unless their median is so many times as far from
+    /// that of the rest as the rest's quartiles are from each other.
+    pub const MOST_EXTREME: f64 = 0.15;
+    pub const FAR: f64 = 20.0;
+
+    /// One side has at least so many times the other's share of extremes or of a cluster. Less is
+    /// what a shift or a wider spread does to the tails.
+    pub const LEAST_RATIO: f64 = 3.0;
+
+    /// A cluster holds at most this share of a side. A shift is best cut where it holds half or more.
+    pub const LARGEST_CLUSTER: f64 = 0.45;
+
+    /// The share of the rows from which a direction is learned. The rest are counted.
+    pub const LEARNING_SHARE: f64 = 1.0 / 3.0;
+
+    /// A sketch's findings are refined on one in so many of a side's rows, within these bounds.
+    pub const ROWS_PER_DRAWN: usize = 24;
+    pub const DRAWN_ROWS: RangeInclusive<usize> = 2048..=1 << 16;
+
+    /// The shares of the level in the bound on how much has moved. The sets of findings have the rest.
+    pub const LINEAR_SHARE: f64 = 0.5;
+    pub const ADDITIVE_SHARE: f64 = 0.15;
+    pub const RADIAL_SHARE: f64 = 0.05;
+}
+
 /// The bursts of a point process. Judged by the section `point_processes`.
 pub(crate) mod bursts {
     /// The points in a burst, and how many of each size are tried.

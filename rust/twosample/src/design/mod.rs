@@ -10,6 +10,7 @@ mod permutation;
 mod relabel;
 mod rule;
 mod study;
+mod sums;
 pub(crate) mod tails;
 mod thinning;
 mod units;
@@ -24,6 +25,7 @@ pub(crate) use relabel::{Relabelling, random_signs};
 pub use rule::Resamples;
 pub(crate) use rule::{Count, Rule, check_alpha};
 pub(crate) use study::Design;
+pub(crate) use sums::{Sums, divergence, of_deviance};
 pub(crate) use units::Units;
 
 use std::ops::Range;

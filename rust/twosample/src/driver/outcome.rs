@@ -78,6 +78,10 @@ impl Outcome {
         })
     }
 
+    pub fn pvalue(&self) -> f64 {
+        self.pvalue
+    }
+
     /// The least p-value that the result would report, or a little less.
     pub fn least_pvalue(&self) -> f64 {
         let columns = self.column_pvalues.as_deref().unwrap_or_default();

@@ -85,6 +85,13 @@ impl CellMap {
         }
     }
 
+    /// For numbers, each cell but the first with the least value that falls in it.
+    pub fn starts(&self) -> Vec<(usize, f64)> {
+        let Self::Numbers { knots, steps } = self else { return Vec::new() };
+        let rising = steps.windows(2).zip(knots).filter(|(pair, _)| pair[0].1 < pair[1].1);
+        rising.map(|(pair, &knot)| (pair[1].1 as usize, knot)).collect()
+    }
+
     /// Whether the cells are in order of value, but for a last one of missing values.
     pub fn is_ordered(&self) -> bool {
         matches!(self, Self::Numbers { .. })

@@ -73,6 +73,32 @@ impl<'a> Fitted<'a> {
 }
 
 impl Derivation {
+    /// The column that a row of [`Derived::scores`] comes from.
+    pub fn column_of(&self, score: usize) -> usize {
+        match self.numbers.get(score) {
+            Some(number) => number.column,
+            None => self.flags[score - self.numbers.len()].column,
+        }
+    }
+
+    /// Which of the numbers that vary a column is.
+    pub fn number_of(&self, column: usize) -> Option<usize> {
+        self.numbers.binary_search_by_key(&column, |number| number.column).ok()
+    }
+
+    /// The value at which one of those numbers has this standard score.
+    pub fn value_at(&self, number: usize, standardised: f64) -> f64 {
+        self.numbers[number].affine.invert(standardised)
+    }
+
+    /// The matrices that turn scores into [`Departures::whitened`] and [`Departures::residuals`].
+    pub fn regressions(&self) -> Option<[&Array2<f64>; 2]> {
+        match &self.relations {
+            Relations::Regressions { whitening, precision } => Some([whitening, precision]),
+            Relations::Factors(_) => None,
+        }
+    }
+
     pub fn apply<'c>(&self, columns: &'c [Vec<f64>], run: Run) -> Result<Derived<'c>> {
         let columns = memory::collect(WHAT, columns.iter().map(Vec::as_slice), run)?;
         let matrices = score(&self.numbers, &self.flags, &columns, run)?;

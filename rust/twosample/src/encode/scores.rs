@@ -62,7 +62,7 @@ fn interpolate(xs: &[f64], ys: &[f64], x: f64) -> f64 {
 /// A column of numbers that varies.
 pub(super) struct Number {
     pub column: usize,
-    affine: Affine,
+    pub affine: Affine,
     curve: Curve,
 }
 

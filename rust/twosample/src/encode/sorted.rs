@@ -55,13 +55,18 @@ impl SortedColumn {
         self.ties().take(self.run_lengths.len() - usize::from(self.missing() > 0))
     }
 
+    /// The rows that are not missing, in order of value.
+    pub fn order(&self) -> &[u32] {
+        &self.rows[..self.present]
+    }
+
     pub fn missing(&self) -> usize {
         self.rows.len() - self.present
     }
 
     /// The values that are not missing, in order.
     pub fn sorted_values(&self, run: Run) -> Result<Vec<f64>> {
-        let values = self.rows[..self.present].iter().map(|&row| self.values[row as usize]);
+        let values = self.order().iter().map(|&row| self.values[row as usize]);
         memory::collect(WHAT, values, run)
     }
 

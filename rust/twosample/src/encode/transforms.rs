@@ -104,6 +104,12 @@ impl Affine {
             ((self.share(value) - self.mean) * self.scale).clamp(-1e100, 1e100)
         }
     }
+
+    /// The value that has this standard score.
+    pub fn invert(self, score: f64) -> f64 {
+        let value = ((score / self.scale + self.mean) * self.width + self.low) / self.shrink;
+        value.clamp(f64::MIN, f64::MAX)
+    }
 }
 
 /// Subtracts the mean of the values that are not NaN, and halves them so that none overflows.

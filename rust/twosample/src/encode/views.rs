@@ -91,6 +91,11 @@ impl Views {
         Ok(views)
     }
 
+    /// The sorted columns, with no scaled rows.
+    pub fn sorted(pooled: &PooledRows, run: Run) -> Result<Self> {
+        Ok(Self { encoded: Some(Encoded::fit(pooled, run)?), ..Self::raw(pooled.points.clone()) })
+    }
+
     pub fn raw(points: Arc<Points>) -> Self {
         Self { raw: points, encoded: None, scaled: Vec::new(), within: None }
     }

@@ -34,7 +34,7 @@ pub(crate) use neighbours::{Candidates, Neighbour};
 pub(crate) use pairwise::{Pairwise, Tiles};
 pub(crate) use profile::Profile;
 pub(crate) use real::real_forms;
-pub(crate) use scan::{Lattice, Scan, Sets, bound_from_tallies};
+pub(crate) use scan::{Lattice, Scan, Sets, Standout, bound_from_tallies, standouts_of_tallies};
 pub(crate) use sources::{Fluctuations, Sources};
 pub(crate) use subset_sums::marked_sums;
 pub(crate) use tile::{Block, Tile, TileSource};

@@ -6,6 +6,13 @@ use std::ops::Range;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum DataError {
+    /// A side that comes sketched was not counted for the findings.
+    #[error("{data} comes sketched, so `Chunks::count` must count the rows of its findings")]
+    NotCounted {
+        /// What errors call the side.
+        data: String,
+    },
+
     /// A finding was applied to a table that lacks a column which it reads.
     #[error("the finding needs {needed} column(s), but the data have {columns}")]
     TooFewColumnsForFinding {

@@ -17,6 +17,10 @@ pub(crate) enum Branch {
     Correlations,
     /// The rows and the seeds of k-means.
     Clusters,
+    /// The rows from which findings learn a direction.
+    Learning,
+    /// The rows on which a sketch's findings are refined.
+    Evidence,
     /// The rows of a sketch's pilot.
     Pilot,
     /// What is fitted to that pilot.
@@ -42,6 +46,8 @@ impl Branch {
             Self::Pilot | Self::ResidualSigns | Self::SplitTest => 0,
             Self::Landmarks | Self::LabelShuffles | Self::Thinning => 1,
             Self::Blocks | Self::UnitPermutations | Self::Unordered => 2,
+            Self::Learning => 65_529,
+            Self::Evidence => 65_530,
             Self::Factors => 65_531,
             Self::Neighbours => 65_532,
             Self::Correlations => 65_533,

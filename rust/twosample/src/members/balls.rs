@@ -4,9 +4,10 @@ use ndarray::{Array2, ArrayView2, s};
 
 use super::sets::{Scanned, worthwhile};
 use super::{Member, OnRows, Rows, Statistic};
-use crate::engine::{Candidates, Lattice, Neighbour, Scan, Sets};
+use crate::engine::{Candidates, Lattice, Neighbour, Scan, Sets, Standout};
 use crate::exec::{Branch, Run, memory};
 use crate::order::shuffle;
+use crate::rules::Hint;
 use crate::tuning::balls::{CENTRES, FEW_COLUMNS, HUB_NEIGHBOURS, HUB_ROWS, HUB_SHARE, SIZES};
 use crate::tuning::sets::RAREST_CHANCE;
 use crate::{Result, Scaling};
@@ -49,7 +50,9 @@ impl OnRows for Balls {
         };
         let tables = balls.chunks(BALLS_PER_TABLE * largest).map(table).collect::<Result<_>>()?;
         let member = Member::named("Balls", "a small cluster of rows", Scaling::Ranks);
-        Ok(Scan::new(tables, rows.null, run)?.map(|scan| Scanned::boxed(member, scan)))
+        let hint = |scan: &Scan, ball: &Standout| Some(Hint::Ball(scan.rows_in(ball)));
+        let scanned = |scan| Scanned::new(member, scan).hinting(rows.len(), hint).boxed();
+        Ok(Scan::new(tables, rows.null, run)?.map(scanned))
     }
 }
 

@@ -39,7 +39,7 @@ pub(crate) fn bursts<'a>(
     let tables =
         run.part(0.0).map(sizes.len(), (sizes.len() * curve.len() * 10) as f64, of_size)?;
     let member = Member::named("Bursts", "a burst of points", Scaling::Raw);
-    Ok(Scan::new(tables, null, run)?.map(|scan| Scanned::boxed(member, scan)))
+    Ok(Scan::new(tables, null, run)?.map(|scan| Scanned::new(member, scan).boxed()))
 }
 
 /// Each point's place on a curve that fills the window (Morton's), with its row, in order. A stretch

@@ -10,6 +10,7 @@ use crate::Result;
 use crate::encode::{Derived, Fitted};
 use crate::engine::Lattice;
 use crate::exec::{Run, memory};
+use crate::rules::Hint;
 use crate::sketch::Tally;
 use crate::tuning::tails::{ANCHOR_SHARE, GAP_WEIGHT, GROWTH, SCALE_SHARE, WIDE_GAP};
 
@@ -18,6 +19,7 @@ const WHAT: &str = "the tails of a column";
 const CELL_BITS: u32 = 3;
 const OCTAVES: usize = 16;
 const CELLS: usize = OCTAVES << CELL_BITS;
+const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - 1 - CELL_BITS;
 /// The excess of the value that sets the scale. It is no round number, so that simple values do not
 /// fall on the edge of a cell.
 const EXCESS_AT_SCALE: f64 = 2.0371;
@@ -98,9 +100,15 @@ impl Tail {
     /// Of a value below the anchor. The lowest values come first.
     fn cell(self, value: f64) -> u32 {
         let stretched = 1.0 + (self.anchor - value) * self.scale;
-        let steps =
-            (stretched.to_bits() - 1f64.to_bits()) >> (f64::MANTISSA_DIGITS - 1 - CELL_BITS);
+        let steps = (stretched.to_bits() - 1f64.to_bits()) >> DROPPED_BITS;
         (CELLS as u64 - 1).saturating_sub(steps) as u32
+    }
+
+    /// The value below which this cell and all the earlier ones lie.
+    fn edge(self, cell: usize) -> f64 {
+        let steps = (CELLS - 1 - cell) as u64;
+        let stretched = f64::from_bits(1f64.to_bits() + (steps << DROPPED_BITS));
+        self.anchor - (stretched - 1.0) / self.scale
     }
 }
 
@@ -141,6 +149,20 @@ impl Sorting for Tails {
                 }
             }
         }
+    }
+
+    fn hint(&self, cells: &[usize]) -> Option<Hint> {
+        let innermost = *cells.iter().max()?;
+        Some(match (self.source, innermost.checked_sub(CELLS)) {
+            (Source::Number(number), None) => {
+                Hint::Tail { number, is_high: false, edge: self.low.edge(innermost) }
+            }
+            (Source::Number(number), Some(cell)) => {
+                Hint::Tail { number, is_high: true, edge: -self.high.edge(cell) }
+            }
+            (Source::Residual(number), _) => Hint::Misfit { number },
+            (Source::Leverage, _) => return None,
+        })
     }
 }
 

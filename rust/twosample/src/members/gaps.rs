@@ -8,6 +8,7 @@ use crate::Result;
 use crate::encode::{Derived, Fitted, Grid};
 use crate::engine::Lattice;
 use crate::exec::{Run, memory};
+use crate::rules::Hint;
 use crate::sketch::Tally;
 
 const WHAT: &str = "the gaps of a column";
@@ -54,6 +55,14 @@ impl Sorting for Gaps {
         for cell in 0..self.cells() {
             let node = lattice.cells(cell..cell + 1);
             lattice.scan(node, weight_of_size(lattice.size(node)));
+        }
+    }
+
+    fn hint(&self, cells: &[usize]) -> Option<Hint> {
+        let column = self.column;
+        match cells {
+            [0] => Some(Hint::Missing { column }),
+            _ => self.grid.map(|grid| Hint::OffGrid { column, grid }),
         }
     }
 }

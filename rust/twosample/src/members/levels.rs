@@ -7,7 +7,8 @@ use crate::Result;
 use crate::encode::{Derived, Fitted, SortedColumn, hashed_cell};
 use crate::engine::Lattice;
 use crate::exec::{Run, memory};
-use crate::order::sort_key;
+use crate::order::{from_sort_key, sort_key};
+use crate::rules::Hint;
 use crate::sketch::Tally;
 use crate::tuning::sets::{HASHED_CELLS, HASHED_CELLS_PER_COLUMN};
 
@@ -111,6 +112,16 @@ impl Sorting for Levels {
         for node in nodes {
             let size = lattice.size(node);
             lattice.scan(node, weight_of_size(size) / f64::from(in_octave[size.ilog2() as usize]));
+        }
+    }
+
+    fn hint(&self, cells: &[usize]) -> Option<Hint> {
+        let (column, cell) = (self.column, cells[0]);
+        match self.cells {
+            Cells::Known(ref keys) => {
+                keys.get(cell).map(|&key| Hint::Value { column, value: from_sort_key(key) })
+            }
+            Cells::Hashed(cells) => Some(Hint::Hashed { column, cell: cell as u32, cells }),
         }
     }
 }

@@ -28,6 +28,11 @@ impl<'v, 'a> Rows<'v, 'a> {
         Ok(Self { views, fitted, null, summing, uneven: None })
     }
 
+    /// What was fitted to the rows as they are.
+    pub fn into_fitted(mut self) -> Fitted<'v> {
+        self.fitted.swap_remove(0)
+    }
+
     pub fn len(&self) -> usize {
         self.fitted[0].derived.rows()
     }

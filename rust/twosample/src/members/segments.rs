@@ -7,6 +7,7 @@ use crate::Result;
 use crate::encode::{Bands, Derived, Fitted};
 use crate::engine::Lattice;
 use crate::exec::{Run, memory};
+use crate::rules::Hint;
 use crate::sketch::Tally;
 use crate::tuning::segments::LARGEST_SHARE;
 
@@ -93,5 +94,14 @@ impl Sorting for Crossing {
                 }
             }
         }
+    }
+
+    fn hint(&self, cells: &[usize]) -> Option<Hint> {
+        let [down, across] = self.0;
+        let (first, last, width) = (cells.iter().min()?, cells.iter().max()?, across.bands + 1);
+        Some(Hint::Segment([
+            (down.column, first / width..last / width + 1),
+            (across.column, first % width..last % width + 1),
+        ]))
     }
 }

@@ -8,9 +8,13 @@ use super::statistic::if_brief;
 use super::{Bounded, Member, OnRows, OnSketch, Rows, Scorer, Statistic};
 use crate::design::Marks;
 use crate::encode::Fitted;
-use crate::engine::{Lattice, Scan, Scores, Sets, bound_from_tallies};
+use crate::engine::{
+    Lattice, Scan, Scores, Sets, Standout, bound_from_tallies, standouts_of_tallies,
+};
 use crate::exec::{Run, memory};
+use crate::rules::{Hint, Lead};
 use crate::sketch::{Pilot, Tally};
+use crate::tuning::findings::{LEADS, WORTH_A_LEAD};
 use crate::tuning::sets::{RAREST_CHANCE, RAREST_CHANCE_IN_SKETCH};
 use crate::{Result, Scaling};
 
@@ -21,6 +25,9 @@ const CYCLES_PER_ROW: usize = 10;
 pub(super) trait Sorting: Tally {
     /// Adds the sets to a lattice on its cells.
     fn choose(&self, lattice: &mut Lattice);
+
+    /// What the set of these cells is, if a finding could say.
+    fn hint(&self, cells: &[usize]) -> Option<Hint>;
 }
 
 pub(super) type Sortings = Vec<Arc<dyn Sorting>>;
@@ -57,7 +64,7 @@ pub(super) fn weight_of_size(size: usize) -> f64 {
 impl OnRows for SetSearch {
     fn fit<'a>(&self, rows: &Rows<'_, 'a>, run: Run) -> Result<Option<Box<dyn Statistic + 'a>>> {
         let sizes = worthwhile(rows.null.overall_chance(), rows.len(), RAREST_CHANCE);
-        let mut tables = Vec::new();
+        let (mut tables, mut of_plain_rows) = (Vec::new(), None);
         for fitted in rows.fitted(self.within_strata).iter().filter(|_| !sizes.is_empty()) {
             let sortings = (self.find)(fitted, None, run)?;
             let sort = |index: usize| {
@@ -77,20 +84,46 @@ impl OnRows for SetSearch {
                 sort,
             )?;
             memory::reserve::<Sets>(WHAT, found.len(), run)?;
+            let used = sortings.iter().zip(&found).filter(|(_, sets)| sets.is_some());
+            of_plain_rows.get_or_insert_with(|| used.map(|(own, _)| own.clone()).collect());
             tables.extend(found.into_iter().flatten());
         }
-        Ok(Scan::new(tables, rows.null, run)?.map(|scan| Scanned::boxed(self.member(), scan)))
+        // No rule can pick out the sets of rows that have lost their strata's means.
+        let sortings: Sortings = of_plain_rows.unwrap_or_default();
+        let hint = move |_: &Scan, set: &Standout| sortings.get(set.table)?.hint(&set.cells);
+        let scanned = |scan| Scanned::new(self.member(), scan).hinting(rows.len(), hint).boxed();
+        Ok(Scan::new(tables, rows.null, run)?.map(scanned))
     }
 }
 
 pub(super) struct Scanned<'a> {
     member: [Member; 1],
     scan: Scan<'a>,
+    /// The number of rows, and what its sets are, if it gives leads.
+    hints: Option<(usize, Box<Hinter>)>,
+}
+
+type Hinter = dyn Fn(&Scan, &Standout) -> Option<Hint> + Send + Sync;
+
+fn lead(set: &Standout, hint: Option<Hint>) -> Option<Lead> {
+    Some(Lead { hint: hint?, weight: set.weight, counts: set.counts })
 }
 
 impl<'a> Scanned<'a> {
-    pub fn boxed(member: Member, scan: Scan<'a>) -> Box<dyn Statistic + 'a> {
-        Box::new(Self { member: [member], scan })
+    pub fn new(member: Member, scan: Scan<'a>) -> Self {
+        Self { member: [member], scan, hints: None }
+    }
+
+    pub fn hinting(
+        self,
+        rows: usize,
+        hint: impl Fn(&Scan, &Standout) -> Option<Hint> + Send + Sync + 'static,
+    ) -> Self {
+        Self { hints: Some((rows, Box::new(hint))), ..self }
+    }
+
+    pub fn boxed(self) -> Box<dyn Statistic + 'a> {
+        Box::new(self)
     }
 }
 
@@ -101,6 +134,12 @@ impl Statistic for Scanned<'_> {
 
     fn score(&self, marks: &Marks, run: Run) -> Result<Vec<Scores>> {
         Ok(vec![self.scan.scores(marks, run)?])
+    }
+
+    fn leads(&self, run: Run) -> Result<Vec<Lead>> {
+        let Some((rows, hint)) = &self.hints else { return Ok(Vec::new()) };
+        let sets = self.scan.standouts(LEADS, *rows, run)?;
+        Ok(sets.iter().filter_map(|set| lead(set, hint(&self.scan, set))).collect())
     }
 
     fn serial_cycles(&self, marks: &Marks) -> f64 {
@@ -126,8 +165,16 @@ impl OnSketch for SetSearch {
                 tables.push((lattice, first));
             }
             // Blocks would blur a few rows, so the scan has a p-value of its own.
-            let tallied = |bound| Box::new(Bounded::new(member.clone(), bound)) as _;
-            Ok(bound_from_tallies(tables, sums.sides, run)?.map(tallied))
+            let Some(bound) = bound_from_tallies(&mut tables, sums.sides, run)? else {
+                return Ok(None);
+            };
+            let sets = match bound < WORTH_A_LEAD {
+                true => standouts_of_tallies(&tables, sums.sides, LEADS, run)?,
+                false => Vec::new(),
+            };
+            let leads =
+                sets.iter().filter_map(|set| lead(set, sortings[set.table].hint(&set.cells)));
+            Ok(Some(Box::new(Bounded::new(member.clone(), bound).with_leads(leads.collect()))))
         }))
     }
 }

@@ -5,6 +5,7 @@ use crate::design::{Marks, Rule, Units};
 use crate::engine::Scores;
 use crate::exec::Run;
 use crate::kernels::FittedKernel;
+use crate::rules::Lead;
 use crate::{Kernel, Resamples, Result, Scaling};
 
 /// One row of a test's table, as the result describes it.
@@ -56,6 +57,11 @@ pub(crate) trait Statistic<M = Marks>: Send + Sync {
     /// Whether its scores come with [each column's p-value](Scores::by_column).
     fn names_columns(&self) -> bool {
         false
+    }
+
+    /// The sets of rows that stand out under the observed labels, if it scans any.
+    fn leads(&self, _: Run) -> Result<Vec<Lead>> {
+        Ok(Vec::new())
     }
 
     /// How often scoring visits every pair of rows, which sets its share of the progress.
@@ -121,6 +127,12 @@ impl<'a, M> Family<'a, M> {
         self.statistics.push(statistic);
         self.weights.iter_mut().for_each(|weight| *weight *= 1.0 - share);
         self.weights.push(share);
+    }
+
+    /// The [leads](Statistic::leads) of all its statistics.
+    pub fn leads(&self, run: Run) -> Result<Vec<Lead>> {
+        let each = self.statistics.iter().map(|statistic| statistic.leads(run));
+        Ok(each.collect::<Result<Vec<_>>>()?.concat())
     }
 
     pub fn members(&self) -> impl Iterator<Item = &Member> {

@@ -1,10 +1,11 @@
 //! What differs: sets of rows that one side has more of.
 
+use ndarray::s;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{DataError, ensure};
 use crate::exec::{Control, Run, memory};
-use crate::rules::Rule;
+use crate::rules::{Rowset, Rule};
 use crate::{Result, Sample};
 
 /// What a [`Finding`] is about.
@@ -104,13 +105,54 @@ impl Selector {
     /// # Errors
     /// If the table has too few columns.
     pub fn rows(&self, data: &Sample) -> Result<Vec<bool>> {
-        let (rows, columns) = data.rows.dim();
-        let needed = self.columns().last().map_or(0, |last| last + 1);
-        ensure!(needed <= columns, DataError::TooFewColumnsForFinding { columns, needed });
         Run::start(&Control::default(), |run| {
-            let set = self.0.rows(data, run)?;
-            memory::collect("the rows of a finding", (0..rows).map(|row| set.contains(row)), run)
+            let mut picked =
+                memory::with_capacity("the rows of a finding", data.rows.nrows(), run)?;
+            self.in_pieces(data, run, |rows, set| {
+                picked.extend((0..rows).map(|row| set.contains(row)))
+            })?;
+            Ok(picked)
         })
+    }
+
+    pub(crate) fn count(&self, data: &Sample, run: Run) -> Result<usize> {
+        let mut count = 0;
+        self.in_pieces(data, run, |_, set| count += set.len())?;
+        Ok(count)
+    }
+
+    /// Calls `take` with the length of one piece of the rows after another, and those that it picks.
+    fn in_pieces(
+        &self,
+        data: &Sample,
+        run: Run,
+        mut take: impl FnMut(usize, Rowset),
+    ) -> Result<()> {
+        /// The cells of a piece, which stay in the cache while one column after another is read.
+        const CELLS: usize = 1 << 17;
+        /// Processor cycles to read one cell, and score it.
+        const CYCLES_PER_CELL: usize = 10;
+        let ((rows, columns), read) = (data.rows.dim(), self.columns());
+        let needed = read.last().map_or(0, |last| last + 1);
+        ensure!(needed <= columns, DataError::TooFewColumnsForFinding { columns, needed });
+        // Each piece looks its texts up among all the levels.
+        let levels = data.levels.values().map(|levels| levels.len()).max().unwrap_or(0);
+        let height = CELLS.div_ceil(columns.max(1)).max(levels).max(256);
+        let of_piece = |(): &mut (), index: usize| {
+            let piece = data.rows.slice(s![index * height..rows.min((index + 1) * height), ..]);
+            Ok((piece.nrows(), self.0.rows(&data.with_rows(piece.into()), run)?))
+        };
+        let cycles = (rows * read.len() * CYCLES_PER_CELL) as f64;
+        run.part(0.0).fold(
+            rows.div_ceil(height),
+            cycles,
+            || (),
+            of_piece,
+            |_, (rows, set)| {
+                take(rows, set);
+                Ok(())
+            },
+        )
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{KernelResult, Model, TestResult};
-use crate::words::{Short, Shortened, Thousands, listed};
+use super::{KernelResult, Model, TestResult, UNNAMED};
+use crate::rules::Percent;
+use crate::words::{Plain, Short, Shortened, Thousands, listed};
 use crate::{Hypothesis, Method, Scaling};
 
 const SOURCES_SHOWN: usize = 5;
@@ -41,6 +42,38 @@ impl TestResult {
             (Model::CredalSets, _) => ("The sets differ", "No evidence that the sets differ"),
         };
         if self.reject { rejected } else { not_rejected }
+    }
+
+    /// The same, with the sides' names if they have any, and with the tolerance.
+    fn claim(&self) -> String {
+        let [a, b] = self.names.each_ref().map(|name| Plain(name));
+        let tolerance = Percent(self.tolerance, 6);
+        let between = if self.is_named() { format!(" between {a} and {b}") } else { String::new() };
+        match (self.model, self.reject) {
+            (_, true) if self.tolerance > 0.0 => {
+                format!("More than {tolerance} of the rows have moved{between}")
+            }
+            _ if self.tolerance > 0.0 => {
+                format!("No evidence that more than {tolerance} of the rows have moved{between}")
+            }
+            _ if !self.is_named() => self.headline().into(),
+            (Model::Samples, true) => format!("{b} differs from {a}"),
+            (Model::Samples, false) => format!("No evidence that {b} differs from {a}"),
+            _ => format!("{} ({a} against {b})", self.headline()),
+        }
+    }
+
+    fn is_named(&self) -> bool {
+        self.names != UNNAMED
+    }
+
+    /// One sentence to a line. Only the first can be uncertain.
+    fn write_findings(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for finding in &self.findings {
+            let doubt = if finding.pvalue > self.alpha { "Perhaps this: " } else { "" };
+            writeln!(f, "  {doubt}{}", finding.text)?;
+        }
+        Ok(())
     }
 
     /// The columns that differ, the most significant first.
@@ -139,7 +172,12 @@ impl TestResult {
         let relation = if self.reject { "<=" } else { ">" };
         let (pvalue, alpha) = (Short(self.pvalue), Short(self.alpha));
         let decision = if self.reject { "reject" } else { "do not reject" };
-        writeln!(f, "{}: p = {pvalue} {relation} alpha = {alpha}, {decision}.", self.headline())?;
+        write!(f, "{}: p = {pvalue} {relation} alpha = {alpha}, {decision}.", self.claim())?;
+        if let Some(moved) = self.moved.filter(|&moved| moved > 0.0) {
+            write!(f, " At least {} of the rows have moved.", Percent::at_least(moved))?;
+        }
+        writeln!(f)?;
+        self.write_findings(f)?;
         if self.smallest_pvalue > self.alpha {
             let (obstacle, smallest) = (self.obstacle(), Short(self.smallest_pvalue));
             writeln!(
@@ -206,9 +244,16 @@ impl Display for TestResult {
         self.write_decision(f)?;
         self.write_sources(f)?;
         self.write_mixtures(f)?;
-        self.write_columns(f)?;
+        // Findings say more than the columns' effects and the statistic do, and a tolerance is not
+        // tested by that statistic.
+        let is_explained = !self.findings.is_empty() || self.tolerance > 0.0;
+        if !is_explained {
+            self.write_columns(f)?;
+        }
         self.write_not_compared(f)?;
-        self.write_driver(f)?;
+        if !is_explained {
+            self.write_driver(f)?;
+        }
         self.write_method(f)
     }
 }

@@ -80,6 +80,13 @@ impl Rowset {
         memory::collect(WHAT, values.chunks(64).map(word), run).map(Self)
     }
 
+    /// These of so many rows.
+    pub fn of_rows(chosen: impl Iterator<Item = usize>, rows: usize, run: Run) -> Result<Self> {
+        let mut words = memory::zeros::<u64>(WHAT, rows.div_ceil(64), run)?;
+        chosen.for_each(|row| words[row / 64] |= 1 << (row % 64));
+        Ok(Self(words))
+    }
+
     pub fn all(rows: usize, run: Run) -> Result<Self> {
         let word = |start: usize| u64::MAX >> (64 - (rows - start).min(64));
         memory::collect(WHAT, (0..rows).step_by(64).map(word), run).map(Self)

@@ -24,6 +24,11 @@ pub(crate) struct Cut {
 }
 
 impl Cut {
+    /// At a round number, from which the next value is a `gap` away.
+    pub fn at(shown: f64, gap: f64) -> Self {
+        Self { at: shown + slack(shown, gap.max(0.0)), shown }
+    }
+
     /// The roundest cut from `low` up to, but not including, `high`.
     pub fn between(low: f64, high: f64, unit: Unit) -> Self {
         let gap = high / 2.0 - low / 2.0;
@@ -49,16 +54,23 @@ pub(crate) fn roundest(low: f64, high: f64, unit: Unit) -> f64 {
     let middle = from / 2.0 + to / 2.0;
     let clock = CLOCK_STEPS.iter().filter(|_| unit.measure != Measure::Numbers);
     let on_clock = clock.map(|step| (middle / step).round() * step);
-    // Going through text gives the very float that a caller's own decimal is.
-    let in_digits =
-        |value: f64, digits: usize| format!("{value:.digits$e}").parse().unwrap_or(value);
-    let decimal = (0..=f64::DIGITS as usize).flat_map(|digits| {
-        let ending_in_five = in_digits(in_digits(2.0 * middle, digits) / 2.0, digits + 1);
-        [in_digits(middle, digits), ending_in_five]
+    let longest = (from.abs().max(to.abs()).log10().floor() as i32).clamp(-300, 307);
+    let decimal = (longest - f64::DIGITS as i32..=longest).rev().flat_map(|exponent| {
+        [(1.0, exponent), (5.0, exponent - 1)].map(|(digit, exponent)| {
+            let count = (shifted(middle, -exponent) / digit).round();
+            shifted(count * digit, exponent)
+        })
     });
     let leeway = |value: f64| 4.0 * f64::EPSILON * value.abs();
     let fits = |&round: &f64| from - leeway(from) <= round && round <= to + leeway(to);
     on_clock.chain(decimal).find(fits).map_or(low, |round| unit.encode(round))
+}
+
+/// `value × 10^exponent`. Powers of ten are exact where their inverses are not, so for a whole
+/// number this is the very float that a caller's own decimal is.
+fn shifted(value: f64, exponent: i32) -> f64 {
+    let power = 10f64.powi(exponent.abs());
+    if exponent < 0 { value / power } else { value * power }
 }
 
 #[cfg(test)]

@@ -5,13 +5,17 @@
 
 mod cells;
 mod cut;
+mod lead;
 mod quantity;
 mod wording;
 
 pub(crate) use cells::{Cells, Rowset};
 pub(crate) use cut::{Cut, roundest};
+pub(crate) use lead::{Hint, Lead};
 pub(crate) use quantity::{Quantity, Scale, Term};
 pub(crate) use wording::{Percent, Wording, joined};
+
+use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +35,11 @@ pub(crate) enum Condition {
     Text {
         column: usize,
         text: Box<[u8]>,
+    },
+    /// Any text but these.
+    OtherText {
+        column: usize,
+        texts: Vec<Box<[u8]>>,
     },
     /// A number, or the code of a category, up to rounding.
     Value {
@@ -93,6 +102,7 @@ impl Rule {
             match condition {
                 Condition::Missing { column }
                 | Condition::Text { column, .. }
+                | Condition::OtherText { column, .. }
                 | Condition::Value { column, .. }
                 | Condition::OffGrid { column, .. }
                 | Condition::Hashed { column, .. } => renumber(column),
@@ -124,6 +134,7 @@ impl Condition {
         match self {
             &Self::Missing { column }
             | &Self::Text { column, .. }
+            | &Self::OtherText { column, .. }
             | &Self::Value { column, .. }
             | &Self::OffGrid { column, .. }
             | &Self::Hashed { column, .. } => vec![column],
@@ -138,6 +149,12 @@ impl Condition {
             Self::Text { column, ref text } => {
                 let codes = cells.codes(column, text);
                 Rowset::of(&values(column)?, |own| codes.contains(&own), run)
+            }
+            Self::OtherText { column, ref texts } => {
+                let codes = texts.iter().flat_map(|text| cells.codes(column, text));
+                let codes = HashSet::<usize>::from_iter(codes.map(|code| code as usize));
+                let is_other = |own: f64| !own.is_nan() && !codes.contains(&(own as usize));
+                Rowset::of(&values(column)?, is_other, run)
             }
             Self::Value { column, value, slack } => {
                 Rowset::of(&values(column)?, |own| (own - value).abs() <= slack, run)

@@ -62,6 +62,7 @@ impl Wording<'_> {
         match *condition {
             Condition::Missing { .. } => "missing".into(),
             Condition::Text { ref text, .. } => self.text(column, text),
+            Condition::OtherText { .. } => "a rare category".into(),
             Condition::Value { value, .. } => self.value(column, value),
             Condition::OffGrid { .. } => "between its usual steps".into(),
             Condition::Hashed { .. } => "one rare value".into(),
@@ -114,6 +115,12 @@ fn duration(seconds: f64) -> String {
 pub(crate) struct Percent(pub f64, pub usize);
 
 impl Percent {
+    /// A lower bound, which is rounded down.
+    pub fn at_least(share: f64) -> Self {
+        let step = 10f64.powi(share.log10().floor() as i32 - 1);
+        Self((share / step).floor() * step, 2)
+    }
+
     /// Two shares, with enough digits to tell them apart.
     pub fn apart(shares: [f64; 2]) -> [String; 2] {
         let with = |digits: usize| shares.map(|share| Self(share, digits).to_string());

@@ -66,6 +66,17 @@ impl BlockSums {
         self.gaps.slice(s![..self.own_blocks, span]).sum_axis(Axis(0)) / self.own_blocks as f64
     }
 
+    /// Each side's rows in some cells, which were recorded as features.
+    pub fn counts(&self, span: Range<usize>) -> Vec<[usize; 2]> {
+        let [fewer, more] = self.sizes;
+        let of_cell = |(total, gap): (&f64, f64)| {
+            let of_smaller = (fewer * (total + gap * more) / (fewer + more)).round();
+            let counts = [of_smaller as usize, (total - of_smaller) as usize];
+            if self.sides[1] < self.sides[0] { [counts[1], counts[0]] } else { counts }
+        };
+        self.totals(span.clone()).iter().zip(self.observed(span)).map(of_cell).collect()
+    }
+
     /// A form leaves out each block's product with itself. For features of this total variance over
     /// the blocks, that removes so much more than the bias.
     pub fn left_out(&self, variance: f64) -> f64 {

@@ -23,7 +23,7 @@ const CYCLES_PER_ROW: f64 = 5000.0;
 /// number of rows. After the slots come the first side's tallies and the second's, end to end.
 pub(crate) struct Recorder {
     pub encoder: Arc<Encoder>,
-    derivation: Arc<Derivation>,
+    pub derivation: Arc<Derivation>,
     features: Vec<Recorded<dyn Features>>,
     tallies: Vec<Recorded<dyn Tally>>,
     pub blocking: Blocking,

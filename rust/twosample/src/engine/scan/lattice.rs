@@ -82,6 +82,18 @@ impl Lattice {
         self.nodes.len() - 1
     }
 
+    /// The runs of cells that make up a node.
+    pub(super) fn cells_of(&self, node: usize) -> Vec<Range<usize>> {
+        let (mut runs, mut waiting) = (Vec::new(), vec![node]);
+        while let Some(node) = waiting.pop() {
+            match &self.nodes[node] {
+                Node::Cells(cells) => runs.push(cells.clone()),
+                &Node::Union(a, b) => waiting.extend([a, b]),
+            }
+        }
+        runs
+    }
+
     /// Each node's total, from that of any range of cells.
     pub(super) fn totals<T>(&self, of_cells: impl Fn(Range<usize>) -> T, run: Run) -> Result<Vec<T>>
     where
@@ -143,14 +155,8 @@ impl Sets {
 
     /// Calls `visit` with each of a node's rows.
     pub(super) fn each_row(&self, node: usize, mut visit: impl FnMut(usize)) {
-        let mut waiting = vec![node];
-        while let Some(node) = waiting.pop() {
-            match &self.lattice.nodes[node] {
-                Node::Cells(cells) => {
-                    self.rows_of(cells.clone()).iter().for_each(|&row| visit(row as usize))
-                }
-                &Node::Union(a, b) => waiting.extend([a, b]),
-            }
+        for cells in self.lattice.cells_of(node) {
+            self.rows_of(cells).iter().for_each(|&row| visit(row as usize));
         }
     }
 }

@@ -7,12 +7,14 @@
 mod counting;
 mod lattice;
 mod shares;
+mod standouts;
 mod tallies;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use lattice::{Lattice, Sets};
-pub(crate) use tallies::bound_from_tallies;
+pub(crate) use standouts::Standout;
+pub(crate) use tallies::{bound_from_tallies, standouts_of_tallies};
 
 use std::f64::consts::TAU;
 

@@ -2,28 +2,26 @@
 
 use std::collections::HashMap;
 
-use super::lattice::running_totals;
+use super::lattice::{WHAT, running_totals};
+use super::standouts::{Standout, strongest};
 use super::{Lattice, normalise, threshold};
 use crate::Result;
-use crate::design::tails;
-use crate::exec::Run;
+use crate::design::{Sums, tails};
+use crate::exec::{Run, memory};
 
 /// Fisher's exact test of each set, with Bonferroni's rule. Each lattice comes with the first side's
 /// count in each of its cells. `None` if there is no set to scan.
 pub(crate) fn bound_from_tallies(
-    mut tables: Vec<(Lattice, &[f64])>,
+    tables: &mut [(Lattice, &[f64])],
     sides: [usize; 2],
     run: Run,
 ) -> Result<Option<f64>> {
-    tables.retain(|(lattice, _)| !lattice.is_empty());
     normalise(&mut Vec::from_iter(tables.iter_mut().map(|(lattice, _)| lattice)));
     let rows = sides[0] as f64 + sides[1] as f64;
     let (chance, mut bound) = (sides[0] as f64 / rows, 1f64);
-    for (lattice, first) in &tables {
+    for (lattice, first) in &*tables {
         run.check()?;
-        let before = running_totals(first.iter().map(|&count| count as usize), run)?;
-        let counts =
-            lattice.totals::<usize>(|cells| before[cells.end] - before[cells.start], run)?;
+        let counts = node_counts(lattice, first, run)?;
         for &(node, weight) in &lattice.scanned {
             let (size, count) = (lattice.size(node), counts[node]);
             let variance = size as f64 * chance * (1.0 - chance) * (1.0 - size as f64 / rows);
@@ -34,9 +32,34 @@ pub(crate) fn bound_from_tallies(
         }
     }
     if bound < 1.0 {
-        bound = bound.min(summed_chances(&tables, sides, bound, run)?);
+        bound = bound.min(summed_chances(tables, sides, bound, run)?);
     }
-    Ok((!tables.is_empty()).then_some(bound))
+    Ok(tables.iter().any(|(lattice, _)| !lattice.is_empty()).then_some(bound))
+}
+
+/// At most so many sets, the strongest first, from tables whose bound is known.
+pub(crate) fn standouts_of_tallies(
+    tables: &[(Lattice, &[f64])],
+    sides: [usize; 2],
+    most: usize,
+    run: Run,
+) -> Result<Vec<Standout>> {
+    let chance = sides[1] as f64 / (sides[0] + sides[1]) as f64;
+    let mut found = Vec::new();
+    for (table, (lattice, first)) in tables.iter().enumerate() {
+        run.check()?;
+        let each = node_counts(lattice, first, run)?.into_iter().zip(&lattice.sizes);
+        let sums = each.map(|(first, size)| Sums::of_counts([first, size - first], chance));
+        let sums = memory::collect(WHAT, sums, run)?;
+        found.extend(lattice.standouts(table, &sums, Sums::of_counts(sides, chance)));
+    }
+    Ok(strongest(found, most))
+}
+
+/// The first side's count in each node, from that in each cell.
+fn node_counts(lattice: &Lattice, first: &[f64], run: Run) -> Result<Vec<usize>> {
+    let before = running_totals(first.iter().map(|&count| count as usize), run)?;
+    lattice.totals::<usize>(|cells| before[cells.end] - before[cells.start], run)
 }
 
 /// The sum over the sets of the chance of a p-value as low as `bound` times the weight. Bonferroni's

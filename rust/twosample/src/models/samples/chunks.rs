@@ -2,12 +2,14 @@
 
 use ndarray::{Axis, s};
 
+use super::drawn;
 use super::hint::{Opening, with_hint};
 use super::plan::{self, PILOT};
 use crate::data::{FIRST, Missing, SECOND, Schema};
 use crate::error::{DataError, ensure};
 use crate::exec::memory;
-use crate::{Options, Result, Sample, Side, Sketch, SketchPlan, TestResult};
+use crate::findings::Moved;
+use crate::{Options, Result, Sample, Selector, Side, Sketch, SketchPlan, TestResult};
 
 /// The share of a call's progress that sketching the rows stands for.
 const SKETCHING: f64 = 0.95;
@@ -17,7 +19,8 @@ pub trait Chunks {
     /// The number of rows on each side.
     fn sizes(&self) -> [usize; 2];
 
-    /// The rows at these places of each side, in order, in as many pieces as suit.
+    /// The rows at these places of each side, in order, in as many pieces as suit. It is called for
+    /// the pilot, and again for the findings if the test rejects.
     ///
     /// # Errors
     /// Any error ends the test. [`Error::Callback`](crate::Error::Callback) carries one of your own.
@@ -28,6 +31,17 @@ pub trait Chunks {
     /// # Errors
     /// As for [`rows_at`](Self::rows_at).
     fn chunk(&mut self, side: Side, offset: usize, plan: &SketchPlan) -> Result<Chunk<'_>>;
+
+    /// How many rows of a side each selector picks, which gives the findings their shares.
+    ///
+    /// The default, `None`, has the side's [chunks](Self::chunk) read once more. So a side that
+    /// comes [sketched](Chunk::Sketched) must be counted here.
+    ///
+    /// # Errors
+    /// As for [`rows_at`](Self::rows_at).
+    fn count(&mut self, _side: Side, _selectors: &[Selector]) -> Result<Option<Vec<usize>>> {
+        Ok(None)
+    }
 }
 
 /// The next part of a side.
@@ -77,7 +91,7 @@ pub enum Chunk<'a> {
 pub fn compare_chunks(chunks: &mut impl Chunks, options: &Options) -> Result<TestResult> {
     let sizes = chunks.sizes();
     plan::check(sizes, 1, options)?;
-    options.run(|run| {
+    options.run_test(true, |run| {
         let places = plan::pilot_rows(sizes, run);
         let pilot = chunks.rows_at(&places)?;
         check_pilot(&pilot, &places)?;
@@ -118,7 +132,14 @@ pub fn compare_chunks(chunks: &mut impl Chunks, options: &Options) -> Result<Tes
             }
         }
         let total = total.expect("each side has rows");
-        with_hint(plan.decide(&total, options.rule, run.part(1.0 - SKETCHING))?, &openings, run)
+        let (mut result, leads) = plan.decide(&total, options.rule, run.part(1.0 - SKETCHING))?;
+        let mut moved = Moved::default();
+        if result.reject {
+            (result.findings, moved) =
+                drawn::explain(chunks, &plan, &leads, result.alpha, run.part(0.0))?;
+        }
+        moved.apply(&mut result, options.tolerance);
+        with_hint(result, &openings, run)
     })
 }
 

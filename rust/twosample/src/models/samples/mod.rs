@@ -2,6 +2,8 @@
 
 mod arranged;
 mod chunks;
+mod drawn;
+mod explained;
 mod hint;
 mod persistence;
 mod plan;
@@ -19,6 +21,7 @@ use crate::driver::{Outcome, SET_UP};
 use crate::encode::{Encoded, Views};
 use crate::estimates::effects;
 use crate::exec::Run;
+use crate::findings::Explanation;
 use crate::kernels::{KernelList, Summing, check_pairwise_rows};
 use crate::members::{Family, Rows, family};
 use crate::result::{ColumnEffects, Model, Subject};
@@ -69,14 +72,21 @@ fn compare<'a>(a: &Sample<'a>, b: &Sample<'a>, options: &Options) -> Result<Test
         return compare_chunks(&mut chunks::InMemory::new([a, b])?, options);
     }
     check_sample_sizes(sizes, columns, options)?;
-    options.run(|run| {
+    let is_independent = a.is_independent() && b.is_independent() && !options.paired;
+    options.run_test(is_independent, |run| {
         let design = Design::of([a, b], [FIRST, SECOND], options.paired, run)?;
         let takes = own.as_ref().map_or(Takes::Anything, KernelList::takes);
         let pooled = PooledRows::new(&[(FIRST, a), (SECOND, b)], takes, run)?;
         let test = Test { pooled: &pooled, own: own.as_ref(), rule: options.rule };
         let subject = Subject::new(Model::Samples, choice, &design);
+        let explained = |design: &Design, guards: &[Guard], subject| {
+            let (mut result, explanation) = test.explained(design, guards, subject, true, run)?;
+            let tolerance = is_independent.then_some(options.tolerance);
+            explained::complete(&mut result, explanation, [a, b], tolerance, run)?;
+            Ok(result)
+        };
         if !serial::applies([a, b])? {
-            let result = test.run(&design, &design.guards(run)?, subject, run)?;
+            let result = explained(&design, &design.guards(run)?, subject)?;
             let undeclared = [a, b].into_iter().filter(|side| side.is_independent());
             return hint::with_hint(result, &Vec::from_iter(undeclared.map(Opening::of)), run);
         }
@@ -84,7 +94,7 @@ fn compare<'a>(a: &Sample<'a>, b: &Sample<'a>, options: &Options) -> Result<Test
         let columns = own.is_none().then(|| test.effects(&design, run)).transpose()?;
         let subject =
             Subject { sizes: blocks.sizes(), units: "blocks", exact: false, columns, ..subject };
-        test.run(&blocks, &guards, subject, run)
+        explained(&blocks, &guards, subject)
     })
 }
 
@@ -119,9 +129,21 @@ impl Test<'_> {
         &self,
         design: &Design,
         guards: &[Guard],
-        mut subject: Subject,
+        subject: Subject,
         run: Run,
     ) -> Result<TestResult> {
+        Ok(self.explained(design, guards, subject, false, run)?.0)
+    }
+
+    /// The result, and if it `explains`, what there is to say of a rejection.
+    fn explained(
+        &self,
+        design: &Design,
+        guards: &[Guard],
+        mut subject: Subject,
+        explains: bool,
+        run: Run,
+    ) -> Result<(TestResult, Explanation)> {
         let (each, alpha) = (run.part(1.0 / (1 + guards.len()) as f64), self.rule.alpha);
         let describe = |views: &Views| {
             if self.own.is_none() && subject.model == Model::Samples && subject.columns.is_none() {
@@ -131,23 +153,24 @@ impl Test<'_> {
             subject.not_compared = views.not_compared(run)?;
             Ok(())
         };
-        let mut outcome = self.under(design, describe, each)?;
+        let (mut outcome, explanation) = self.under(design, describe, explains, each)?;
         for guard in guards {
             if outcome.least_pvalue() <= WORTH_GUARDING.max(alpha) {
-                outcome =
-                    outcome.guarded(guard, self.under(&guard.design, |_| Ok(()), each)?, alpha);
+                let (own, _) = self.under(&guard.design, |_| Ok(()), false, each)?;
+                outcome = outcome.guarded(guard, own, alpha);
             }
         }
-        outcome.into_result(subject, alpha, run)
+        Ok((outcome.into_result(subject, alpha, run)?, explanation))
     }
 
-    /// The outcome under one design. `describe` sees the views before they are dropped.
+    /// The outcome under one design. `describe` sees its views.
     fn under(
         &self,
         design: &Design,
         describe: impl FnOnce(&Views) -> Result<()>,
+        explains: bool,
         run: Run,
-    ) -> Result<Outcome> {
+    ) -> Result<(Outcome, Explanation)> {
         let Self { own, rule, .. } = *self;
         let strata = design.strata();
         let null = match own {
@@ -170,18 +193,29 @@ impl Test<'_> {
 
         let (summing, set_up) =
             (Summing::labels(&units, null.count()).shift_free(), run.part(SET_UP));
-        let members = match own {
-            Some(list) => Family::of_kernels(list.fit(even_views, summing, set_up)?, even_units),
+        let law = Null::permuting(even_units, strata);
+        let (members, fitted) = match own {
+            Some(list) => {
+                (Family::of_kernels(list.fit(even_views, summing, set_up)?, even_units), None)
+            }
             None => {
-                let mut rows =
-                    Rows::new(even_views, Null::permuting(even_units, strata), summing, run)?;
+                let mut rows = Rows::new(even_views, law, summing, run)?;
                 rows.uneven = evened.is_some().then_some((&views, &units));
-                family::on_rows(&rows, rule, set_up)?
+                (family::on_rows(&rows, rule, set_up)?, Some(rows.into_fitted()))
             }
         };
-        // The members keep what they need, and the sorted columns are large.
-        drop(views);
-        Outcome::of(&members, &[&null], rule.alpha, run.part(1.0 - SET_UP))
+        let outcome = Outcome::of(&members, &[&null], rule.alpha, run.part(1.0 - SET_UP))?;
+        let (is_wanted, run) = (explains && outcome.pvalue() <= rule.alpha, run.part(0.0));
+        let explanation = match fitted {
+            Some(fitted) if is_wanted => {
+                explained::by_the_family(&members, &fitted, law, rule.alpha, run)?
+            }
+            None if is_wanted && design.layout().is_none() => {
+                explained::by_own_kernels(self.pooled, &views, law, run)?
+            }
+            _ => Explanation::default(),
+        };
+        Ok((outcome, explanation))
     }
 
     /// Each column's effect in all the rows of a design.

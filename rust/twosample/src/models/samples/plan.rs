@@ -7,6 +7,7 @@ use crate::encode::Views;
 use crate::error::{LimitError, OptionError, ensure};
 use crate::estimates::effects;
 use crate::exec::{Branch, Run};
+use crate::findings::{Leads, leads_of_cells};
 use crate::members::{SketchFamily, family};
 use crate::result::{Model, Subject};
 use crate::sketch::{ColumnCells, Pilot, Recorded, Recorder};
@@ -103,12 +104,13 @@ impl SketchPlan {
         options.run(|run| self.recorder.sketch(side as usize, offset, &rows.into(), run))
     }
 
-    /// The test, once `sketch` holds every row of both sides.
+    /// The test, once `sketch` holds every row of both sides. It has no findings and no bound on how
+    /// much has moved, which need rows: [`compare_chunks`](crate::compare_chunks) gives those.
     ///
     /// # Errors
     /// If rows are missing from the sketch or were added twice, or an option is out of range.
     pub fn test(&self, sketch: &Sketch, options: &Options) -> Result<TestResult> {
-        options.run(|run| self.decide(sketch, options.rule, run))
+        options.run_test(false, |run| Ok(self.decide(sketch, options.rule, run)?.0))
     }
 
     pub(super) fn fit(
@@ -134,8 +136,14 @@ impl SketchPlan {
         })
     }
 
-    pub(super) fn decide(&self, sketch: &Sketch, rule: Rule, run: Run) -> Result<TestResult> {
-        let Recorder { blocking, encoder, .. } = &self.recorder;
+    /// The result, and the members' leads if it rejects.
+    pub(super) fn decide(
+        &self,
+        sketch: &Sketch,
+        rule: Rule,
+        run: Run,
+    ) -> Result<(TestResult, Leads<'_>)> {
+        let Recorder { blocking, encoder, derivation, .. } = &self.recorder;
         let sums = self.recorder.finish(sketch, run)?;
         let blocks = [blocking.blocks];
         let null =
@@ -151,7 +159,21 @@ impl SketchPlan {
             not_compared: encoder.coordinates.not_compared(run)?,
             ..Subject::new(Model::Samples, choice, &Design::independent(blocking.sizes))
         };
-        drive(&self.family.on(&sums, rule, run)?, &[&null], subject, rule.alpha, run)
+        let family = self.family.on(&sums, rule, run)?;
+        let result = drive(&family, &[&null], subject, rule.alpha, run)?;
+        let mut found = Vec::new();
+        if result.reject {
+            found = [family.leads(run)?, leads_of_cells(&self.column_cells, &sums)].concat();
+        }
+        Ok((
+            result,
+            Leads {
+                found,
+                derivation,
+                codebook: &encoder.codebook,
+                all_rows: Some(blocking.sizes),
+            },
+        ))
     }
 }
 

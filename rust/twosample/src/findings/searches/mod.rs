@@ -1,0 +1,46 @@
+//! The searches that propose candidates: one file for each kind of set.
+
+mod clusters;
+mod columns;
+mod directions;
+mod extremes;
+mod leads;
+mod narrowing;
+mod relations;
+mod scales;
+
+pub(super) use directions::whitened;
+pub(crate) use leads::Leads;
+
+use super::Table;
+use super::candidate::Candidate;
+use crate::Result;
+use crate::exec::Run;
+
+/// Every candidate, from the members' `leads` and from the searches for what other members see.
+pub(super) fn all(table: &Table, leads: &Leads, run: Run) -> Result<Vec<Candidate>> {
+    let scales = scales::Scales::new(table);
+    let mut found = leads.candidates(table, run)?;
+    found.extend(columns::candidates(table, run)?);
+    found.extend(relations::candidates(table, leads, &scales, run)?);
+
+    // A rule on many columns takes long to make, so only one that could be chosen is made.
+    let to_beat = found.iter().map(|own| own.merit(1.0)).fold(f64::NEG_INFINITY, f64::max).min(0.0);
+    found.extend(directions::candidates(table, &scales, to_beat, run)?);
+    found.extend(clusters::candidate(table, leads, &scales, to_beat, run)?);
+    found.extend(narrowing::candidates(table, &found, run)?);
+    Ok(found)
+}
+
+/// Those of single columns alone.
+pub(super) fn in_columns(table: &Table, run: Run) -> Result<Vec<Candidate>> {
+    columns::candidates(table, run)
+}
+
+/// The indices of at most `most` of the largest sizes, the largest first.
+fn largest(sizes: impl IntoIterator<Item = f64>, most: usize) -> Vec<usize> {
+    let mut ranked = Vec::from_iter(sizes.into_iter().enumerate());
+    // In float32, so that sizes which are equal but for rounding keep their order.
+    ranked.sort_by(|a, b| (b.1 as f32).total_cmp(&(a.1 as f32)));
+    ranked.into_iter().take(most).map(|(index, _)| index).collect()
+}

@@ -1,0 +1,194 @@
+//! A candidate in words. A sentence speaks of the second side, and compares it with the first.
+
+use super::candidate::{Candidate, Topic};
+use super::{Table, WHAT};
+use crate::Result;
+use crate::exec::{Run, memory};
+use crate::rules::{Condition, Percent, Quantity, Wording, joined, roundest};
+
+/// A list names at most so many columns.
+const NAMED: usize = 3;
+/// A quoted value may be off by this share of the gap between the sides' values.
+const PRECISION: f64 = 0.05;
+
+/// A sentence that lacks only its set's shares, which may yet be counted on more rows.
+pub(super) struct Sentence {
+    opening: String,
+    /// Other openings, for a set that only the second side has, and for one that only the first has.
+    if_absent: Option<[String; 2]>,
+    closing: String,
+    /// The shares to quote, if the sides differ in their mix of strata.
+    within_strata: Option<[f64; 2]>,
+}
+
+impl Sentence {
+    pub fn of(candidate: &Candidate, table: &Table, run: Run) -> Result<Self> {
+        let (words, subject) = (table.wording(), candidate.subject());
+        let clauses = |conditions: &[Condition]| {
+            joined(conditions.iter().map(|own| words.clause(own)), usize::MAX - 1)
+        };
+        let opening = match (&candidate.topic, &candidate.rule.0[1..]) {
+            (Topic::Segment, _) => format!("{} in", clauses(&candidate.rule.0)),
+            (_, []) => opening(candidate, table, run)?,
+            (_, others) => format!("Where {}, {}:", clauses(others), narrowed(candidate, words)),
+        };
+        let if_absent = match subject {
+            Condition::Text { column, text }
+                if candidate.rule.0.len() == 1 && !text.starts_with(b"\0") =>
+            {
+                let (name, text) = (words.name(*column), words.text(*column, text));
+                Some([
+                    format!("{name} has a new category, {text}, in"),
+                    format!("{name} has lost the category {text}, which was in"),
+                ])
+            }
+            _ => None,
+        };
+        let echoes = joined(candidate.echoes.iter().map(|&column| words.name(column)), NAMED);
+        let closing = match candidate.echoes.len() {
+            0 => String::new(),
+            1 => format!("; so is {echoes}"),
+            _ => format!("; so are {echoes}"),
+        };
+        Ok(Self {
+            opening,
+            if_absent,
+            closing,
+            within_strata: table.sides.shares_within_strata(&candidate.rows),
+        })
+    }
+
+    pub fn with_shares(&self, shares: [f64; 2]) -> String {
+        let Self { opening, closing, .. } = self;
+        let quoted = self.within_strata.unwrap_or(shares);
+        let [before, after] = Percent::apart(quoted);
+        let (change, strata) =
+            (up_or_down(quoted), self.within_strata.map_or("", |_| " in the same strata"));
+        let text = match (&self.if_absent, shares) {
+            (Some([new, _]), [0.0, share]) => format!("{new} {} of rows.", Percent(share, 2)),
+            (Some([_, lost]), [share, 0.0]) => format!("{lost} {} of rows.", Percent(share, 2)),
+            _ => format!("{opening} {after} of rows, {change} from {before}{strata}{closing}."),
+        };
+        text.strip_prefix("column ").map_or(text.clone(), |rest| format!("Column {rest}"))
+    }
+}
+
+fn up_or_down([before, after]: [f64; 2]) -> &'static str {
+    if after >= before { "up" } else { "down" }
+}
+
+fn opening(candidate: &Candidate, table: &Table, run: Run) -> Result<String> {
+    let (words, subject) = (table.wording(), candidate.subject());
+    let column = subject.columns()[0];
+    let (name, state) = (words.coordinate(column), words.state(subject));
+    Ok(match candidate.topic {
+        Topic::Missing => format!("{} is missing in", words.name(column)),
+        Topic::Shift { rises } => {
+            let direction = words.directions(column)[usize::from(rises)];
+            format!(
+                "{name} is {direction}{}: it is {state} in",
+                medians(table, column, rises, run)?
+            )
+        }
+        Topic::Spread { widens } => {
+            format!("{name} is {} spread out: it is {state} in", more_or_less(widens))
+        }
+        Topic::Misfit => format!("{} in", misfit(subject, words)),
+        Topic::Correlation(correlations @ [before, after]) => {
+            let other = words.coordinate(subject.columns()[1]);
+            let falls = matches!(subject, Condition::Outside { quantity, .. } if quantity.terms()[1].value < 0.0);
+            let apart = if falls { "high or low together" } else { "far apart in rank" };
+            let change = up_or_down(correlations);
+            let [before, after] = [before, after].map(|own| (own * 100.0).round() / 100.0 + 0.0);
+            format!(
+                "The correlation of {name} and {other} is {after:.2}, {change} from {before:.2}: they are {apart} in"
+            )
+        }
+        Topic::JointShift(ref foremost, more) => match whole_vector(table, candidate) {
+            Some(vector) => format!("{vector} has shifted as a whole: it lies far that way in"),
+            None => format!(
+                "Several columns shift together, to {}: they lie far that way in",
+                leaning(foremost, more, words)
+            ),
+        },
+        Topic::Cluster(ref foremost, more) => match whole_vector(table, candidate) {
+            Some(vector) => format!("A cluster of similar {vector} holds"),
+            None => {
+                format!("A cluster of similar rows, with {}, holds", leaning(foremost, more, words))
+            }
+        },
+        Topic::JointSpread { widens } => {
+            let what = whole_vector(table, candidate)
+                .map_or("The numbers are".into(), |vector| format!("{vector} is"));
+            format!("{what} {} spread out as a whole: far from the centre in", more_or_less(widens))
+        }
+        _ => format!("{name} is {state} in"),
+    })
+}
+
+/// What holds where the other conditions do.
+fn narrowed(candidate: &Candidate, words: Wording) -> String {
+    match candidate.topic {
+        Topic::Misfit => misfit(candidate.subject(), words),
+        _ => words.clause(candidate.subject()),
+    }
+}
+
+fn more_or_less(is_more: bool) -> &'static str {
+    if is_more { "more" } else { "less" }
+}
+
+fn misfit(subject: &Condition, words: Wording) -> String {
+    let columns = subject.columns();
+    let [lower, higher] = words.directions(columns[0]);
+    let how = match subject {
+        Condition::Between { low: None, .. } => format!("{lower} than"),
+        Condition::Between { .. } => format!("{higher} than"),
+        _ => "far from what".into(),
+    };
+    let others = joined(columns[1..].iter().map(|&column| words.coordinate(column)), NAMED);
+    let verb = if columns.len() == 2 { "suggests" } else { "suggest" };
+    format!("{} is {how} {others} {verb}", words.coordinate(columns[0]))
+}
+
+/// Such as "higher 'x' and lower 'y'".
+fn leaning(foremost: &[(usize, bool)], more: usize, words: Wording) -> String {
+    let each = foremost.iter().map(|&(column, is_high)| {
+        format!("{} {}", words.directions(column)[usize::from(is_high)], words.coordinate(column))
+    });
+    joined(each.chain((more > 0).then(|| format!("{more} more"))), usize::MAX - 1)
+}
+
+/// The name of the vector that holds all of the columns that a candidate is about, if one does.
+fn whole_vector(table: &Table, candidate: &Candidate) -> Option<String> {
+    let (schema, columns) = (table.schema(), candidate.columns());
+    let is_within =
+        |&column: &usize| schema.first_of_vector(column) == schema.first_of_vector(columns[0]);
+    let is_joint = matches!(candidate.subject(), Condition::Between { quantity, .. } if !matches!(quantity, Quantity::Column(_)));
+    (is_joint && schema.place_in_vector(columns[0]).is_some() && columns.iter().all(is_within))
+        .then(|| table.wording().name(columns[0]))
+}
+
+/// Such as " (median 12, up from 10)", unless the medians do not show the way that it went.
+fn medians(table: &Table, column: usize, rises: bool, run: Run) -> Result<String> {
+    let (sorted, mut medians) = (table.encoded().column(column), [0.0; 2]);
+    for (side, median) in medians.iter_mut().enumerate() {
+        let rows = sorted
+            .order()
+            .iter()
+            .filter(|&&row| usize::from(table.sides.second.contains(row as usize)) == side);
+        let values = memory::collect(WHAT, rows.map(|&row| sorted.values[row as usize]), run)?;
+        let Some(last) = values.len().checked_sub(1) else { return Ok(String::new()) };
+        *median = values[last / 2].midpoint(values[values.len() / 2]);
+    }
+    let leeway = PRECISION * (medians[1] - medians[0]);
+    let has_other_strata = table.sides.null.units.centres.is_some();
+    if leeway == 0.0 || (leeway > 0.0) != rises || has_other_strata {
+        return Ok(String::new());
+    }
+    let round = |median: f64| {
+        roundest(median - leeway.abs(), median + leeway.abs(), table.schema().unit(column))
+    };
+    let [before, after] = medians.map(|median| table.wording().value(column, round(median)));
+    Ok(format!(" (median {after}, was {before})"))
+}
