@@ -9,10 +9,10 @@ from harness import duration, main, row, seconds, table
 from problems import distances, samples, tables
 
 KINDS = {
-    "filled cells": "value",
-    "wrong unit": "extremes",
-    "new category": "category",
-    "new gaps": "missing",
+    "2% of a column is filled with its mean": "value",
+    "2% of a column is 100 times too large": "extremes",
+    "1.5% of a column is a new category": "category",
+    "1.5% of a column is missing": "missing",
 }
 
 
@@ -53,7 +53,7 @@ def faults():
         "sketch": (tables.TUNED_ON, (20_000, 1000), 60),
     }
     table("fault", *cases)
-    for name in [*KINDS, "shifted segment", "broken join"]:
+    for name in [*KINDS, "a column shifts in one segment", "a column is shuffled in 20% of rows"]:
         found = (each(names_the_column(name, *case), runs) for *case, runs in cases.values())
         named = ([own for own in outcomes if own is not None] for outcomes in found)
         row(name, *(f"{np.mean(own):.2f} of {len(own)}" for own in named))
@@ -83,7 +83,7 @@ def cost():
         for rows, columns, size in [(50, 10, 2), (500, 10, 1), (2000, 10, 0.5), (500, 768, 1), (15_000, 10, 0.2), (10**6, 10, 0.02)]
     }
     for name in ["ggplot2/diamonds", "modeldata/lending_club"]:
-        cases[f"1,000 + 1,000 of {name}"] = tables.halves([name], tables.FAULTS["broken join"])(rng)
+        cases[f"1,000 + 1,000 of {name}"] = tables.halves([name], tables.FAULTS["a column is shuffled in 20% of rows"])(rng)
     table("rows × columns", "the call", "of which they add")
     for name, (a, b) in cases.items():
         # The same resamples at a level that nothing reaches do all the work but theirs.

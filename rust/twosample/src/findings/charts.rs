@@ -13,7 +13,7 @@ use crate::{Axis, Chart, Result};
 /// The bins of a histogram, and of each axis of a scatter, at the most.
 const BINS: usize = 30;
 const SCATTER_BINS: usize = 20;
-const TICKS: usize = 4;
+const TICKS: usize = 5;
 /// The bins reach over all but this share of the rows at each end, and the end bins take the rest.
 const OUTER_SHARE: f64 = 0.01;
 /// The categories that have bars, if they have so many rows, beside that of the finding.
@@ -154,14 +154,7 @@ impl Drawing<'_> {
             .into_iter()
             .chain(inner)
             .chain([format!("above {}", names[names.len() - 1])]);
-        let stride = names.len().div_ceil(TICKS);
-        // The roundest of the first few edges starts the ticks.
-        let first = (0..stride)
-            .min_by_key(|&edge| names[edge].trim_end_matches(['0', ',']).len())
-            .unwrap_or(0);
-        let ticks = (first..names.len())
-            .step_by(stride)
-            .map(|edge| ((edge + 1) as f64, names[edge].clone()));
+        let ticks = ticks(&names).map(|edge| ((edge + 1) as f64, names[edge].clone()));
         let bin = |&value: &f64| {
             (!value.is_nan()).then(|| edges.partition_point(|cut| cut.at < value) as u8)
         };
@@ -207,6 +200,23 @@ impl Drawing<'_> {
     fn label(&self, column: usize) -> String {
         unquoted(self.table.wording().coordinate(column))
     }
+}
+
+/// A few evenly spaced edges, among those with these `names`, that have the fewest digits.
+fn ticks(names: &[String]) -> impl Iterator<Item = usize> + use<> {
+    let (count, shortest) = (names.len(), names.len().div_ceil(TICKS));
+    let edges = move |(first, stride): (usize, usize)| (first..count).step_by(stride);
+    let digits = |edge: usize| {
+        let significant = names[edge].trim_end_matches(['0', ',']);
+        // A final 5 is half as untidy as another digit.
+        2 * significant.matches(char::is_numeric).count() - usize::from(significant.ends_with('5'))
+    };
+    let untidiness = |&spacing: &(usize, usize)| {
+        100 * edges(spacing).map(digits).sum::<usize>() / edges(spacing).count()
+    };
+    let spacings = (shortest..=shortest * 5 / 3)
+        .flat_map(|stride| (0..stride.min(count)).map(move |first| (first, stride)));
+    edges(spacings.min_by_key(untidiness).unwrap_or((0, 1)))
 }
 
 /// A label needs none of the quotes that a sentence does.

@@ -106,9 +106,11 @@ fn opening(candidate: &Candidate, table: &Table, run: Run) -> Result<String> {
             )
         }
         Topic::JointShift(ref foremost, more) => match whole_vector(table, candidate) {
-            Some(vector) => format!("{vector} has shifted as a whole: it lies far that way in"),
+            Some(vector) => {
+                format!("{vector} has shifted as a whole: its projection on the shift is high in")
+            }
             None => format!(
-                "Several columns shift together{}: they lie far that way in",
+                "Several columns shift together{}: their combination is high in",
                 leaning(foremost, more, words)
             ),
         },

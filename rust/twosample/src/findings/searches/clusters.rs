@@ -27,6 +27,8 @@ const MOST_FOR_BALLS: usize = 16;
 const MOST_IN_ONE_COLUMN: f64 = 0.7;
 /// A cluster with an adjusted p-value below this is sure to be real.
 const SURE: f64 = 1e-4;
+/// The share of its evidence that any other keeps. Pure noise grows clusters with about 10 of it.
+const UNSURE_TRUST: f64 = 0.4;
 /// The share of a side that is taken as the first guess, along the gap between the means.
 const FIRST_GUESS: f64 = 0.1;
 
@@ -40,12 +42,13 @@ pub(super) fn candidate(
     if table.numbers() < 2 {
         return Ok(None);
     }
-    let Some((cluster, bound)) =
-        best(table, leads, run)?.filter(|(_, bound)| -bound.ln() > to_beat)
-    else {
+    let Some((cluster, bound)) = best(table, leads, run)? else { return Ok(None) };
+    // The set is fitted to its own rows, so its evidence counts in full only once it is sure to be real.
+    let (cost, trust) = (-SEARCH_SHARE.ln(), if bound < SURE { 1.0 } else { UNSURE_TRUST });
+    if (trust * cluster.surprise - cost).max(-bound.ln()) <= to_beat {
         return Ok(None);
-    };
-    let Cluster { centre, members, is_second, .. } = cluster;
+    }
+    let Cluster { centre, members, is_second, surprise, .. } = cluster;
     // The mean of so few rows has some noise in every column.
     let squares = centre.mapv(|own| own * own - 1.0 / members as f64);
     if squares.iter().any(|&own| own > MOST_IN_ONE_COLUMN * squares.sum()) {
@@ -70,49 +73,40 @@ pub(super) fn candidate(
     if own > LARGEST_CLUSTER || own < LEAST_RATIO * other {
         return Ok(None);
     }
-    // The set was fitted to its own rows, and so its evidence counts only once it is sure to be real.
-    let (cost, is_sure) = (-SEARCH_SHARE.ln(), bound < SURE);
-    let evidence = if is_sure { found.evidence } else { found.evidence.min(cost - bound.ln()) };
+    let evidence = trust * surprise.min(found.evidence);
     Ok(Some(Candidate { evidence, cost, bound, ..found }))
 }
 
-/// A cluster, with an adjusted p-value that may exceed 1. It grows from the best ball if the test
-/// has any, and otherwise from the rows to learn from.
+/// The best cluster that grows from the test's balls, or along the gap between the means. It comes with
+/// an adjusted p-value, which may exceed 1.
 fn best(table: &Table, leads: &Leads, run: Run) -> Result<Option<(Cluster, f64)>> {
     let (sides, points) = (&table.sides, table.fitted.derived.scores_of_numbers());
-    let set_of = |rows: &[usize]| Rowset::of_rows(rows.iter().copied(), sides.len(), run);
-    for lead in &leads.found {
-        if let Hint::Ball(rows) = &lead.hint {
-            let bound = sides.pvalue_of_set(&set_of(rows)?, run)? / (lead.weight * SEARCH_SHARE);
-            let everyone = Rowset::all(sides.len(), run)?;
-            let growth = Growth {
-                table,
-                points,
-                among: &everyone,
-                is_second: leads.ratio(lead, table) > 1.0,
-                run,
-            };
-            return Ok(growth.from(rows.clone())?.map(|cluster| (cluster, bound)));
-        }
-    }
+    let everyone = Rowset::all(sides.len(), run)?;
+    let growth = |among, is_second| Growth { table, points, among, is_second, run };
+    let stronger = |a: &Cluster, b: &Cluster| a.surprise.total_cmp(&b.surprise);
 
-    let contrast = sides.contrast(|row| sides.learning.contains(row), run)?;
-    let along = project(points, points.dot(&aview1(&contrast)).view(), run)?;
-    let mut found = Vec::new();
-    for is_second in [false, true] {
-        let growth = Growth { table, points, among: &sides.learning, is_second, run };
-        let sign = if is_second { -1.0 } else { 1.0 };
-        let farness = memory::collect(WHAT, along.iter().map(|own| sign * own), run)?;
-        let mut guess = growth.in_order(&farness)?;
-        guess.retain(|&row| sides.second.contains(row) == is_second);
-        guess.truncate(((FIRST_GUESS * guess.len() as f64) as usize).max(LEAST_ROWS));
-        if let Some(cluster) = growth.from(guess)? {
-            let inside = cluster.farness.iter().map(|&own| f64::from(own <= cluster.reach));
-            let pvalue = sides.held_out_pvalue(&memory::collect(WHAT, inside, run)?, run)?;
-            found.push((cluster, 2.0 * pvalue / SEARCH_SHARE));
+    let (mut grown, mut bound) = (Vec::new(), f64::INFINITY);
+    if let Some((lead, Hint::Ball(rows))) =
+        leads.found.iter().map(|lead| (lead, &lead.hint)).find(|own| matches!(own.1, Hint::Ball(_)))
+    {
+        let ball = Rowset::of_rows(rows.iter().copied(), sides.len(), run)?;
+        bound = sides.pvalue_of_set(&ball, run)? / (lead.weight * SEARCH_SHARE);
+        grown.extend(growth(&everyone, leads.ratio(lead, table) > 1.0).from(rows.clone())?);
+        if bound < SURE || points.nrows() <= MOST_FOR_BALLS {
+            return Ok(grown.pop().map(|cluster| (cluster, bound)));
         }
     }
-    Ok(found.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)))
+    for is_second in [false, true] {
+        grown.extend(growth(&everyone, is_second).along_the_means()?);
+    }
+    let Some(cluster) = grown.into_iter().max_by(stronger) else { return Ok(None) };
+    // Only rows that had no part in growing a cluster can test it.
+    if let Some(learned) = growth(&sides.learning, cluster.is_second).along_the_means()? {
+        let inside = learned.farness.iter().map(|&own| f64::from(own <= learned.reach));
+        let pvalue = sides.held_out_pvalue(&memory::collect(WHAT, inside, run)?, run)?;
+        bound = bound.min(2.0 * pvalue / SEARCH_SHARE);
+    }
+    Ok(Some((cluster, bound)))
 }
 
 struct Cluster {
@@ -123,6 +117,7 @@ struct Cluster {
     /// Each row's, and the most that those in the cluster have.
     farness: Vec<f64>,
     reach: f64,
+    surprise: f64,
 }
 
 struct Growth<'g> {
@@ -136,6 +131,16 @@ struct Growth<'g> {
 }
 
 impl Growth<'_> {
+    fn along_the_means(&self) -> Result<Option<Cluster>> {
+        let sides = &self.table.sides;
+        let contrast = sides.contrast(|row| self.among.contains(row), self.run)?;
+        let away = self.points.dot(&aview1(&contrast)) * if self.is_second { -1.0 } else { 1.0 };
+        let mut guess = self.in_order(&project(self.points, away.view(), self.run)?)?;
+        guess.retain(|&row| sides.second.contains(row) == self.is_second);
+        guess.truncate(((FIRST_GUESS * guess.len() as f64) as usize).max(LEAST_ROWS));
+        self.from(guess)
+    }
+
     /// `None` if the rows are too few. They are the nearest first.
     fn from(&self, mut near: Vec<usize>) -> Result<Option<Cluster>> {
         let mut cluster = None;
@@ -152,10 +157,17 @@ impl Growth<'_> {
             let centre = Array1::from_iter(self.points.rows().into_iter().map(mean));
             let farness = self.farness(&centre, &members)?;
             near = self.in_order(&farness)?;
-            let Some(count) = self.best_count(&near) else { return Ok(None) };
+            let Some((surprise, count)) = self.best_count(&near) else { return Ok(None) };
             near.truncate(count);
             let (reach, members) = (farness[near[count - 1]], members.len());
-            cluster = Some(Cluster { centre, members, is_second: self.is_second, farness, reach });
+            cluster = Some(Cluster {
+                centre,
+                members,
+                is_second: self.is_second,
+                farness,
+                reach,
+                surprise,
+            });
         }
         Ok(cluster.filter(|own| own.members >= LEAST_ROWS))
     }
@@ -179,8 +191,8 @@ impl Growth<'_> {
         memory::collect(WHAT, rows.filter(|&row| self.among.contains(row)), self.run)
     }
 
-    /// How many of the rows, from the first, show the side's surplus best.
-    fn best_count(&self, rows: &[usize]) -> Option<usize> {
+    /// How many of the rows, from the first, show the side's surplus best, after how well they do.
+    fn best_count(&self, rows: &[usize]) -> Option<(f64, usize)> {
         /// Counts that differ by less than this share are not both tried.
         const STEP: usize = 16;
         let (each, whole) = (&self.table.sides.each, self.table.sides.sums(self.among));
@@ -194,6 +206,6 @@ impl Growth<'_> {
                 best = best.filter(|&(most, _)| most >= surprise).or(Some((surprise, count)));
             }
         }
-        best.map(|(_, count)| count)
+        best
     }
 }

@@ -128,6 +128,12 @@ impl Leads<'_> {
                     ),
                 }
             }
+            // A few coordinates of a vector mean nothing to a reader.
+            Hint::Segment(ref sides)
+                if sides.iter().all(|own| table.schema().place_in_vector(own.0).is_some()) =>
+            {
+                return None;
+            }
             Hint::Segment(ref sides) => {
                 let conditions =
                     sides.iter().map(|(column, bands)| self.bands(table, *column, bands));

@@ -10,12 +10,14 @@ use crate::findings::Table;
 use crate::findings::candidate::{Candidate, Topic};
 use crate::findings::profile::{Profile, Stretch};
 use crate::rules::{Condition, Quantity, Rowset, Rule};
-use crate::tuning::findings::{LEAST_CONDITION, NARROWED, SEARCH_SHARE};
+use crate::tuning::findings::{LEAST_CONDITION, NARROWED};
 
 /// A column has at most so many categories that are conditions.
 const CATEGORIES: usize = 24;
 /// A condition must multiply the evidence by this much, beyond paying for its search.
 const LEAST_GAIN: f64 = 1.05;
+/// The conditions overlap, so that chance finds less than their number would allow.
+const LEAST_PAID: f64 = 0.6;
 /// The further cuts that are tried for a misfit.
 const LONGER_TAILS: usize = 4;
 /// Rows lie in one category by no chance if that would be this rare.
@@ -47,6 +49,9 @@ pub(super) fn candidates(table: &Table, known: &[Candidate], run: Run) -> Result
 fn conditions(table: &Table, run: Run) -> Result<Vec<(Condition, Rowset)>> {
     let mut found = Vec::new();
     for (column, bands) in table.fitted.derivation.bands.iter().enumerate() {
+        if table.schema().place_in_vector(column).is_some() {
+            continue;
+        }
         let sorted = table.encoded().column(column);
         if let Bands::Ordered(cuts) = bands {
             for cut in cuts.iter().map(|&last| Some(cut_around(table, column, last))) {
@@ -115,8 +120,9 @@ fn narrowed(
         table,
         run,
     )?;
-    let is_better =
-        found.evidence > LEAST_GAIN * wide.evidence + tried.ln() + SEARCH_SHARE.ln() / 2.0;
+    // What the condition shows by itself is a finding of its own.
+    let apart = LEAST_GAIN * wide.evidence + sides.surprise(met, sides.whole, run)?;
+    let is_better = found.evidence > apart + LEAST_PAID * tried.ln();
     // It takes the wider set's place, and so keeps what that one has shown.
     let bound = if is_better { wide.pvalue(table, run)? } else { 1.0 };
     let cost = if wide.net() > -LEAST_MERIT { wide.cost } else { found.cost };
