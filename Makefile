@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-rust test-python lint format build bench calibrate docs package wheel
+.PHONY: demo test test-rust test-python test-browser lint format build bench calibrate docs package wheel
 
 demo: build
 	$(BIN)/python examples/penguins.py
@@ -16,6 +16,10 @@ test-rust:
 
 test-python:
 	$(BIN)/pytest -q
+
+# Needs Chromium or Chrome: on the PATH, or named in CHROMIUM.
+test-browser: build
+	$(BIN)/pytest -q tests/browser
 
 lint: .venv/dev
 	$(BIN)/ruff check

@@ -151,7 +151,8 @@ def test_any_name_is_printed_and_drawn(name):
         ts.compare(a, ts.CredalSet({name: a, "other": b})),
         ts.compare(*(ts.Regression(table.iloc[:, :2], "p") for table in (a, b))),
     ):
-        assert len(str(result).encode() + result._repr_html_().encode()) < 3000
+        assert len(str(result).encode()) < 3000
+        assert len(result._repr_html_().encode()) < 100_000
         result.plot(next(axes))
     for ax in figure.axes:
         ax.tick_params(labelleft=True)

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import twosample as ts
 from matplotlib.figure import Figure
+from reported import Page
 
 FOLDER = Path(__file__).parent / "pickles"
 TESTS = [
@@ -26,6 +27,7 @@ TESTS = [
     "table",
 ]
 ALL = [*TESTS, "estimate"]
+NUMBER = r"\d+(?:\.\d+)?"
 # The fields that results have gained since, with the values that an old one gets.
 ADDED_FIELDS = {"not_compared": {"tuple": []}}
 ADDED_KEYS = {"not_compared": []}
@@ -119,8 +121,21 @@ def test_text(name):
     result, then = load(name)
     assert as_first_printed(repr(result)) == then["repr"]
     assert as_first_printed(str(result)) == then["str"]
-    if name in TESTS:
-        assert result._repr_html_() == then["html"]
+
+
+@pytest.mark.parametrize("name", TESTS)
+def test_html_still_says_what_it_said(name):
+    result, then = load(name)
+    said, says = (" ".join(Page(html).texts) for html in (then["html"], result._repr_html_()))
+    claim, _, rest = said.partition(":")
+    assert claim in says
+    # The words around them have changed, and a weight of 1.00 now reads 100%.
+    rest = re.sub(r"mixture .*|\d+ of \d+ columns", "", rest)
+    assert set(re.findall(NUMBER, rest)) <= set(re.findall(NUMBER, says))
+    for fact in re.findall(r"(?:outside|kernel|statistic|data|method)  +(.*)", result.summary):
+        assert fact in says
+    for key in [*(result.columns or {}), *(result.mixture_b or {})]:
+        assert str(key) in Page(result._repr_html_()).texts
 
 
 @pytest.mark.parametrize("name", ALL)

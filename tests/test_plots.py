@@ -1,9 +1,13 @@
+import dataclasses
+
 import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
 import twosample as ts
+from matplotlib import pyplot
 from matplotlib.figure import Figure
+from reported import MATHEMATICS, renamed, results
 
 matplotlib.use("agg")
 AWKWARD = r"<b>$\oops{$"
@@ -34,9 +38,53 @@ def test_every_model_draws_on_the_given_axes(name):
 
 def test_names_stay_text():
     result = ts.compare(A, B, rng=0)
-    assert result.plot().get_yticklabels()[0].get_text() == AWKWARD
-    assert "<b>" not in result._repr_html_()
+    assert result.plot(kind="columns").get_yticklabels()[0].get_text() == AWKWARD
+    assert AWKWARD not in result._repr_html_()
     assert "&lt;b&gt;" in result._repr_html_()
+
+
+def title(ax):
+    return ax.get_title("left").replace("\n", " ")
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_the_first_three_findings_are_the_default():
+    result = results()["findings"]
+    ax = result.plot()
+    assert ax is ax.figure.axes[0]
+    assert list(map(title, ax.figure.axes)) == [finding.text for finding in result.findings[:3]]
+    assert {"January: 0%", "today: 0.9%"} <= set(legend(ax))
+    pyplot.close(ax.figure)
+
+
+@pytest.mark.parametrize("name", ["mathematics", "long names"])
+def test_given_axes_get_the_first_finding_as_plain_text(name):
+    result = results()[name]
+    figure = Figure()
+    for first, ax in enumerate(figure.subplots(3)):
+        assert dataclasses.replace(result, findings=result.findings[first:]).plot(ax) is ax
+        assert ax.has_data()
+    figure.draw_without_rendering()
+    assert len(figure.axes) == 3
+
+
+def test_an_uncertain_finding_says_so():
+    result = dataclasses.replace(results()["findings"], alpha=1e-6)
+    assert title(result.plot(Figure().subplots())).endswith("not certain by itself.")
+
+
+@pytest.mark.parametrize("name", ["curves", "events", "events in the plane", "sources"])
+def test_the_sides_go_by_their_names(name):
+    ax = renamed(results()[name], (MATHEMATICS, "_b")).plot(Figure().subplots())
+    ax.figure.draw_without_rendering()
+    assert title(ax).startswith(f"_b differs from {MATHEMATICS} (p = ")
+    if name == "events in the plane":
+        assert MATHEMATICS in ax.figure.axes[1].get_ylabel()
+    else:
+        assert legend(ax) == (["sources of _b"] if name == "sources" else [MATHEMATICS, "_b"])
 
 
 def test_a_kind_that_does_not_apply_lists_those_that_do():

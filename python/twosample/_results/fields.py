@@ -2,14 +2,17 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
+from os import PathLike
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from twosample._boundary import CoreEstimate, CoreKernelResult, CoreResult, Floats, Scaling
-from twosample._results import html
+from twosample._results import frame
 from twosample._results.findings import Finding
 from twosample._results.outlines import Outline
+from twosample._results.report import of_test, page
 from twosample.kernels import Kernel, Opaque, _attach, _rebuild
 
 if TYPE_CHECKING:
@@ -212,7 +215,7 @@ class TestResult:
         return self.summary
 
     def _repr_html_(self) -> str:
-        return html.summary(self)
+        return page.fragment(of_test.content(self))
 
     def plot(self, ax: "Axes | None" = None, *, kind: str | None = None) -> "Axes":
         """Draw the result. This needs the `plot` extra.
@@ -221,6 +224,8 @@ class TestResult:
             ax: The matplotlib axes to draw on, or `None` for new ones.
             kind: What to draw, or `None` for the most telling picture that this result has.
 
+                - `"findings"`: both sides of each of the first three findings of samples, one
+                  below the other. On a given `ax`, only the first.
                 - `"null"`: the null distribution and the observed value.
                 - `"kernels"`: the evidence from each kernel and bandwidth.
                 - `"columns"`: each column's effect, for a result that has `columns`.
@@ -229,7 +234,7 @@ class TestResult:
                 - `"weights"`: the fitted mixture, for credal sets.
 
         Returns:
-            The axes.
+            The axes; of several findings, those of the first. Its `figure` holds them all.
 
         Raises:
             ValueError: If this result has no picture of that kind.
@@ -245,6 +250,58 @@ class TestResult:
         from twosample._results import plots
 
         return plots.draw(self, ax, kind)
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str:
+        """Make a report: one page, with its pictures, that needs no network and runs no script.
+
+        It gives the verdict in plain words, each finding with its picture, the columns and the
+        method. It suits a phone, dark mode and print, and needs no matplotlib.
+
+        Args:
+            path: A file to write the page to, as UTF-8, or `None` to write nothing.
+
+        Returns:
+            The page.
+
+        Examples:
+            >>> import twosample as ts
+            >>> page = ts.compare(range(50), range(40, 90), rng=0).to_html()
+            >>> page.startswith("<!DOCTYPE html>"), "Difference found" in page
+            (True, True)
+        """
+        return page.document(of_test.title(self), of_test.content(self), path)
+
+    def to_frame(self, library: str | ModuleType = "pandas") -> Any:
+        """Make a table with one row for each column, in the order of the data.
+
+        A column that a finding names but `columns` lacks, such as a regression's input, comes
+        last and has no `pvalue` or `effect`. With neither, the table has no rows.
+
+        Args:
+            library: `"pandas"`, `"polars"` or `"pyarrow"`, or that module itself.
+
+        Returns:
+            A frame of that library, with these columns.
+
+            - `column`: its name as text, or as an integer if all names are integers.
+            - `pvalue`, `effect`: as in `columns`.
+            - `differs`: whether that p-value, or else the finding's, is at most `alpha`.
+            - `kind`, `finding`: the kind and text of the first finding that names it, if any.
+
+        Raises:
+            ValueError: If `library` is none of these.
+            ModuleNotFoundError: If it is not installed.
+
+        Examples:
+            >>> import twosample as ts
+            >>> a = {"size": range(50), "age": range(50)}
+            >>> b = {"size": range(40, 90), "age": range(50)}
+            >>> ts.compare(a, b, rng=0).to_frame()[["column", "differs"]]
+              column  differs
+            0   size     True
+            1    age    False
+        """
+        return frame.of_columns(self, library)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, TestResult) and self.to_dict() == other.to_dict()

@@ -1,12 +1,18 @@
 """Pictures of a result. Callers' names are drawn as plain text, never as mathematics."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
 import numpy as np
 
 from twosample._boundary import Floats
+from twosample._results import wording
 from twosample._results.fields import KernelResult, TestResult
+from twosample._results.findings import Finding
+from twosample._results.pictures import of_charts, of_outlines
+from twosample._results.pictures.shapes import SIDES, Key
+from twosample._results.pictures.ticks import DAY, HOUR
 from twosample._words import printable
 from twosample.kernels import Opaque
 
@@ -17,20 +23,24 @@ try:
     from matplotlib.colors import CenteredNorm
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
     from matplotlib.patches import Patch
+
+    from twosample._results import canvas
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("plot() needs matplotlib: install it, or the plot extra") from error
 
-_SIDES = [("a", "C0"), ("b", "C1")]
+_COLOURS = ("C0", "C1")
 _FOUND, _QUIET = "C3", "0.7"
 _MOST_BARS = 15
 _LONGEST_LABEL = 40
-# Times are drawn in these units, given in microseconds. Matplotlib counts dates in days from 1970.
-_DAY, _HOUR = 86_400e6, 3_600e6
+_LONGEST_AXIS_LABEL = 80
+_MOST_FINDINGS = 3
 
 
 def draw(result: TestResult, ax: Axes | None, kind: str | None) -> Axes:
+    charted = [finding for finding in result.findings if finding.chart]
     available = [
         *([result.outline["kind"]] if result.outline else []),
+        *(["findings"] if charted else []),
         *(["weights"] if result.mixture_a else []),
         *(["columns"] if result.columns and (len(result.columns) > 1 or kind == "columns") else []),
         "null",
@@ -38,12 +48,61 @@ def draw(result: TestResult, ax: Axes | None, kind: str | None) -> Axes:
     ]
     if kind not in [None, *available]:
         raise ValueError(f"kind must be one of {available} for this result, not {kind!r}")
+    kind = kind or available[0]
+    if kind == "findings":
+        return _findings(result, charted[:_MOST_FINDINGS], ax)
     ax = ax or pyplot.subplots(figsize=(6.4, 3.8), layout="constrained")[1]
-    _KINDS[kind or available[0]](result, ax)
-    claim = result.summary.partition(":")[0]
-    ax.set_title(f"{claim} (p = {result.pvalue:.3g})", loc="left", fontsize="medium", wrap=True)
+    _KINDS[kind](result, ax)
+    title = _headline(result)
+    if "$" in title:
+        ax.set_title(canvas.wrapped(ax, title), loc="left", fontsize="medium", parse_math=False)
+    else:
+        ax.set_title(title, loc="left", fontsize="medium", wrap=True)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def _headline(result: TestResult) -> str:
+    claim = wording.visible(wording.read_summary(result).claim, wording.LONGEST_CLAIM)
+    return f"{claim} (p = {result.pvalue:.3g})"
+
+
+def _findings(result: TestResult, findings: Sequence[Finding], ax: Axes | None) -> Axes:
+    """The first finding on the given axes, or each on its own axes of a new figure."""
+    if ax is not None:
+        _finding(result, findings[0], ax)
+        return ax
+    figure = pyplot.figure(figsize=(8, 0.4 + 3.1 * len(findings)), layout="constrained")
+    panels = figure.subplots(len(findings), squeeze=False, gridspec_kw={"hspace": 0.08})[:, 0]
+    headline = textwrap.fill(_headline(result), 70)
+    figure.suptitle(headline, x=0.01, ha="left", fontweight="bold", parse_math=False)
+    for finding, panel in zip(findings, panels, strict=True):
+        _finding(result, finding, panel)
+    return figure.axes[0]
+
+
+def _finding(result: TestResult, finding: Finding, ax: Axes) -> None:
+    assert finding.chart is not None
+    names = wording.side_names(result)
+    # The legend takes about a quarter of the width.
+    picture = of_charts.lay_out(finding.chart, names, 0.7 * canvas.room(ax, "small"))
+    hollow = any(key.style == "hollow" for key in picture.keys)
+    shares = [
+        Key(
+            f"{name}: {wording.percent(share)}",
+            ink,
+            "hollow" if hollow and ink == "a" else "filled",
+        )
+        for name, share, ink in zip(names, (finding.share_a, finding.share_b), SIDES, strict=True)
+    ]
+    lines = [key for key in picture.keys if key.style == "dashed"]
+    keys = [Key("this finding", "marked", "filled"), *shares, Key("other rows", "rest", "filled")]
+    picture.keys = [key._replace(text=textwrap.fill(key.text, 22)) for key in keys + lines]
+    canvas.draw(picture, ax)
+    title = wording.sentence(finding)
+    if finding.pvalue > result.alpha:
+        title += f" {wording.UNCERTAIN}"
+    ax.set_title(canvas.wrapped(ax, title), loc="left", fontsize="medium", parse_math=False)
 
 
 def _null(result: TestResult, ax: Axes) -> None:
@@ -97,18 +156,10 @@ def _kernels(result: TestResult, ax: Axes) -> None:
         ticks[places.mean()] = name + span
         start += len(rows) + 3
     ax.set_xticks(list(ticks), list(ticks.values()), fontsize="small")
-    _as_plain_text([other.xaxis for other in ax.get_shared_x_axes().get_siblings(ax)])
+    canvas.as_plain_text([other.xaxis for other in ax.get_shared_x_axes().get_siblings(ax)])
     ax.set(yscale="log", ylabel="p-value, unadjusted", xlabel="kernel and bandwidth")
     ax.yaxis.set_inverted(True)
     ax.legend(frameon=False)
-
-
-def _as_plain_text(shared: Sequence[Axis]) -> None:
-    """Axes that share their ticks share the labels' text, but not how it is drawn."""
-    for axis in shared:
-        for tick in axis.get_major_ticks():
-            tick.label1.set_parse_math(False)
-            tick.label2.set_parse_math(False)
 
 
 def _bars(
@@ -117,14 +168,12 @@ def _bars(
     places = -np.arange(len(names))
     ax.bar_label(ax.barh(places, lengths, color=colours), labels, padding=3, fontsize="small")
     ax.set_yticks(places, [printable(name, _LONGEST_LABEL) for name in names])
-    _as_plain_text([other.yaxis for other in ax.get_shared_y_axes().get_siblings(ax)])
+    canvas.as_plain_text([other.yaxis for other in ax.get_shared_y_axes().get_siblings(ax)])
     ax.margins(x=0.2)
 
 
 def _columns(result: TestResult, ax: Axes) -> None:
-    ranked = sorted(
-        (result.columns or {}).items(), key=lambda item: (item[1].pvalue, -item[1].effect)
-    )
+    ranked = wording.ranked_columns(result)
     rows = [row for _, row in ranked[:_MOST_BARS]]
     colours = [_FOUND if row.pvalue <= result.alpha else _QUIET for row in rows]
     _bars(
@@ -138,7 +187,9 @@ def _columns(result: TestResult, ax: Axes) -> None:
 
 
 def _weights(result: TestResult, ax: Axes) -> None:
-    mixtures = list(zip(_SIDES, [result.mixture_a or {}, result.mixture_b or {}], strict=True))
+    mixtures = list(
+        zip(_sides(result), [result.mixture_a or {}, result.mixture_b or {}], strict=True)
+    )
     mixtures = [(side, mixture) for side, mixture in mixtures if len(mixture) > 1] or mixtures
     bars = [
         (name, weight, colour)
@@ -149,35 +200,37 @@ def _weights(result: TestResult, ax: Axes) -> None:
     _bars(ax, names, weights, colours, [f"{weight:.2f}" for weight in weights])
     nearest = f", nearest to {result.source}" if result.source else ""
     ax.set_xlabel(f"fitted weight{nearest}", parse_math=False)
-    ax.legend(
-        handles=[Patch(color=c, label=f"sources of {side}") for (side, c), _ in mixtures],
-        frameon=False,
-    )
+    handles = [Patch(color=colour) for (_, colour), _ in mixtures]
+    canvas.legend(ax, handles, [f"sources of {name}" for (name, _), _ in mixtures])
+
+
+def _sides(result: TestResult) -> list[tuple[str, str]]:
+    return list(zip(wording.side_names(result), _COLOURS, strict=True))
 
 
 def _curves(result: TestResult, ax: Axes) -> None:
     outline = result.outline
     assert outline is not None
     assert outline["kind"] == "curves"
-    for (label, colour), side in zip(_SIDES, outline["sides"], strict=True):
+    lines = []
+    for colour, side in zip(_COLOURS, outline["sides"], strict=True):
         x, mean, error = np.array([side["x"], side["mean"], side["error"]])
         x = _measure(ax.xaxis, outline["input"], outline.get("unit", "numbers"), x)
-        ax.plot(x, mean, "o-", color=colour, markersize=4, label=label)
+        lines += ax.plot(x, mean, "o-", color=colour, markersize=4)
         ax.fill_between(x, mean - 2 * error, mean + 2 * error, color=colour, alpha=0.2, linewidth=0)
     ax.set_ylabel("mean of y, with 2 standard errors")
-    ax.legend(frameon=False)
+    canvas.legend(ax, lines, wording.side_names(result))
 
 
 def _measure(axis: Axis, name: str, unit: str, values: Floats) -> Floats:
     """Label the axis, and return the values in the unit that it shows."""
-    axis.set_label_text(
-        printable(name) + (", in hours" if unit == "durations" else ""), parse_math=False
-    )
+    axis.set_label_text(of_outlines.axis_label(name, unit, _LONGEST_AXIS_LABEL), parse_math=False)
     if unit == "dates":
         locator = AutoDateLocator()
         axis.set_major_locator(locator)
         axis.set_major_formatter(ConciseDateFormatter(locator))
-    return values / {"dates": _DAY, "durations": _HOUR}.get(unit, 1)
+    # Matplotlib counts dates in days from 1970.
+    return values / {"dates": DAY, "durations": HOUR}.get(unit, 1)
 
 
 def _intensities(result: TestResult, ax: Axes) -> None:
@@ -191,20 +244,20 @@ def _intensities(result: TestResult, ax: Axes) -> None:
         _measure(axis, name, unit, np.linspace(low, high, counts.shape[1] + 1))
         for axis, name, unit, (low, high) in each_axis
     ]
+    names = wording.side_names(result)
     if len(edges) == 1:
-        for (label, colour), side, divisor in zip(_SIDES, counts, divisors, strict=True):
-            ax.stairs(side / divisor / np.diff(edges[0]), edges[0], color=colour, label=label)
+        stairs = [
+            ax.stairs(side / divisor / np.diff(edges[0]), edges[0], color=colour)
+            for colour, side, divisor in zip(_COLOURS, counts, divisors, strict=True)
+        ]
         shapes = result.hypothesis == "proportionality"
-        per = {"dates": ", per day", "durations": ", per hour"}.get(units[0], "")
-        ax.set_ylabel(("density" if shapes else "intensity per unit of exposure") + per)
-        ax.legend(frameon=False)
+        ax.set_ylabel(of_outlines.intensity_label(units[0], shapes=shapes))
+        canvas.legend(ax, stairs, names)
         return
-    share, total = divisors[0] / sum(divisors), counts.sum(axis=0)
-    surplus = (counts[0] - share * total) / np.sqrt(
-        np.where(total, total, np.nan) * share * (1 - share)
-    )
+    surplus = of_outlines.surplus(outline)
     mesh = ax.pcolormesh(*edges, surplus.T, cmap="coolwarm_r", norm=CenteredNorm(halfrange=4))
-    ax.figure.colorbar(mesh, ax=ax, label="surplus of a, in standard errors")
+    scale = ax.figure.colorbar(mesh, ax=ax)
+    scale.set_label(f"surplus of {names[0]}, in standard errors", parse_math=False)
 
 
 _KINDS: dict[str, Callable[[TestResult, Axes], None]] = {

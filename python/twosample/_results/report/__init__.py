@@ -1,0 +1,1 @@
+"""Results as HTML. `markup`, `svg`, `parts` and `page` serve any result; `of_test` fills them."""

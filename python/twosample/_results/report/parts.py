@@ -1,0 +1,105 @@
+"""What reports are built from. Nothing here knows which kind of result it shows."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from xml.etree.ElementTree import Element
+
+from twosample._results.findings import Finding
+from twosample._results.pictures import of_charts
+from twosample._results.pictures.shapes import SIDES, Ink, Key, Picture
+from twosample._results.report import svg
+from twosample._results.report.markup import Child, tag
+from twosample._results.wording import UNCERTAIN, percent, sentence
+
+KINDS = {
+    "shift": "Shift",
+    "spread": "Spread",
+    "extremes": "Extreme values",
+    "value": "One value",
+    "missing": "Missing cells",
+    "category": "Category",
+    "segment": "Segment",
+    "dependence": "Link between columns",
+    "cluster": "Cluster",
+    "schema": "Schema",
+}
+
+
+def verdict(status: str, claim: str, *below: Child, alarm: bool) -> Element:
+    return tag(
+        "header",
+        tag("p", status, look="label"),
+        tag("h1", claim),
+        *below,
+        look="verdict alarm" if alarm else "verdict",
+    )
+
+
+def section(title: str, *children: Child) -> Element:
+    return tag("section", tag("h2", title), *children)
+
+
+def note(text: str) -> Element:
+    return tag("p", text, look="note")
+
+
+def caution(text: str) -> Element:
+    return tag("p", tag("strong", "Caution: "), text, look="caution")
+
+
+def figure(picture: Picture, description: str, *more_keys: Key) -> Element:
+    keys = [tag("span", svg.swatch(key), key.text) for key in [*picture.keys, *more_keys]]
+    return tag("figure", svg.draw(picture, description), tag("figcaption", *keys))
+
+
+def bars(rows: Iterable[tuple[str, float, Ink]]) -> Element:
+    """Named shares, each with a bar whose track stands for the whole."""
+    return tag(
+        "div",
+        *(
+            tag("div", tag("span", name), tag("b", percent(share)), svg.bar(share, ink))
+            for name, share, ink in rows
+        ),
+        look="bars",
+    )
+
+
+def card(heading: Sequence[Child], picture: Element | None, *beside: Child) -> Element:
+    """A heading over a picture, with more beside it, or below it on a phone."""
+    body = tag("div", picture, tag("div", *beside, look="beside"), look="body")
+    return tag("article", *heading, body, look="card")
+
+
+def finding_card(
+    finding: Finding, place: int, names: tuple[str, str], alpha: float, units: str = "rows"
+) -> Element:
+    text, picture = sentence(finding), None
+    if finding.chart:
+        laid_out = svg.fit(partial(of_charts.lay_out, finding.chart, names))
+        keys = [Key("this finding", "marked", "filled"), Key("other rows", "rest", "filled")]
+        picture = figure(laid_out, f"{names[0]} and {names[1]}: {text}", *keys)
+    shares = (finding.share_a, finding.share_b)
+    evidence = f"p = {finding.pvalue:.2g}, allowing for the search."
+    return card(
+        [tag("p", f"{place} · {KINDS[finding.kind]}", look="label"), tag("h3", text)],
+        picture,
+        tag("p", f"Share of {units} in this finding", look="note"),
+        bars(zip(names, shares, SIDES, strict=True)),
+        caution(UNCERTAIN) if finding.pvalue > alpha else None,
+        note(evidence),
+    )
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[Child]]) -> Element:
+    """A table whose first cell names the row."""
+    head = tag("tr", *(tag("th", heading, scope="col") for heading in headings))
+    body = (
+        tag("tr", tag("th", name, scope="row"), *(tag("td", cell) for cell in cells))
+        for name, *cells in rows
+    )
+    return tag("table", tag("thead", head), tag("tbody", *body))
+
+
+def small_print(title: str, facts: Iterable[tuple[str, str]]) -> Element:
+    entries = (part for term, text in facts for part in (tag("dt", term), tag("dd", text)))
+    return tag("footer", tag("h2", title), tag("dl", *entries))

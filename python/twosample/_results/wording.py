@@ -1,0 +1,71 @@
+"""The words and numbers that the plots, the report and the frame share."""
+
+import re
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, NamedTuple
+
+from twosample._words import printable
+
+if TYPE_CHECKING:
+    from twosample._results.fields import ColumnResult, TestResult
+    from twosample._results.findings import Finding
+
+LONGEST_NAME = 40
+LONGEST_CLAIM = 240
+LONGEST_SENTENCE = 500
+UNCERTAIN = "This is the likeliest place, but it is not certain by itself."
+
+# The claim holds the caller's names, so it may have colons of its own.
+_HEADLINE = re.compile(r"(.*?): p = \S+ (?:<=|>) alpha = [^\n]*\n?(.*)", re.DOTALL)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class Summary(NamedTuple):
+    claim: str
+    """The verdict, as a sentence without its full stop."""
+    lines: list[str]
+    """The lines below the first."""
+
+
+def read_summary(result: "TestResult") -> Summary:
+    match = _HEADLINE.match(result.summary)
+    claim, rest = match.groups() if match else result.summary.partition("\n")[::2]
+    return Summary(claim, [line for line in rest.split("\n") if line.strip()])
+
+
+def visible(name: object, longest: int = LONGEST_NAME) -> str:
+    """Like `printable`, with control characters spelled out too, as no font has them."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], printable(name, longest))
+
+
+def side_names(result: "TestResult") -> tuple[str, str]:
+    return visible(result.names[0]), visible(result.names[1])
+
+
+def sentence(finding: "Finding") -> str:
+    return visible(finding.text, LONGEST_SENTENCE)
+
+
+def percent(share: float) -> str:
+    """A share to about two digits, which reads as none or all only if it is."""
+    if 0 < share < 0.0001:
+        return "<0.01%"
+    if 0.995 <= share < 1:
+        return f"{min(share, 0.999):.1%}"
+    decimals = 0 if share >= 0.1 else 1 if share >= 0.001 else 2
+    return f"{round(100 * share, decimals):g}%"
+
+
+def ranked_columns(result: "TestResult") -> list[tuple[Hashable, "ColumnResult"]]:
+    """The columns, the most significant first."""
+    columns = result.columns or {}
+    return sorted(columns.items(), key=lambda item: (item[1].pvalue, -item[1].effect))
+
+
+def first_findings(result: "TestResult") -> dict[Hashable, int]:
+    """For each column that findings name, the index of the first that does."""
+    first: dict[Hashable, int] = {}
+    for index, finding in enumerate(result.findings):
+        for column in finding.columns:
+            first.setdefault(column, index)
+    return first
