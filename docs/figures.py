@@ -35,13 +35,15 @@ def credal():
     figure.savefig(IMAGES / "credal.png", dpi=110)
 
 
-def columns():
+def findings():
     penguins = load_penguins()
     adelie, chinstrap = (penguins[penguins.species == name] for name in ("Adelie", "Chinstrap"))
-    result = ts.compare(ts.Sample(adelie, exclude="species"), chinstrap, rng=0)
-    result.plot().figure.savefig(IMAGES / "columns.png", dpi=100)
+    result = ts.compare(
+        ts.Sample(adelie, exclude="species"), chinstrap, names=("Adelie", "Chinstrap"), rng=0
+    )
+    result.plot().figure.savefig(IMAGES / "findings.png", dpi=100)
 
 
 if __name__ == "__main__":
     credal()
-    columns()
+    findings()
