@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _LIBRARIES = ("pandas", "polars", "pyarrow")
 
 
-def of_columns(result: "TestResult", library: str | ModuleType) -> Any:
+def of_columns(result: TestResult, library: str | ModuleType) -> Any:
     columns = result.columns or {}
     named = {key: result.findings[index] for key, index in first_findings(result).items()}
     keys = list(dict.fromkeys([*columns, *named]))

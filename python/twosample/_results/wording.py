@@ -27,7 +27,7 @@ class Summary(NamedTuple):
     """The lines below the first."""
 
 
-def read_summary(result: "TestResult") -> Summary:
+def read_summary(result: TestResult) -> Summary:
     match = _HEADLINE.match(result.summary)
     claim, rest = match.groups() if match else result.summary.partition("\n")[::2]
     return Summary(claim, [line for line in rest.split("\n") if line.strip()])
@@ -38,11 +38,11 @@ def visible(name: object, longest: int = LONGEST_NAME) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], printable(name, longest))
 
 
-def side_names(result: "TestResult") -> tuple[str, str]:
+def side_names(result: TestResult) -> tuple[str, str]:
     return visible(result.names[0]), visible(result.names[1])
 
 
-def sentence(finding: "Finding") -> str:
+def sentence(finding: Finding) -> str:
     return visible(finding.text, LONGEST_SENTENCE)
 
 
@@ -56,13 +56,13 @@ def percent(share: float) -> str:
     return f"{round(100 * share, decimals):g}%"
 
 
-def ranked_columns(result: "TestResult") -> list[tuple[Hashable, "ColumnResult"]]:
+def ranked_columns(result: TestResult) -> list[tuple[Hashable, ColumnResult]]:
     """The columns, the most significant first."""
     columns = result.columns or {}
     return sorted(columns.items(), key=lambda item: (item[1].pvalue, -item[1].effect))
 
 
-def first_findings(result: "TestResult") -> dict[Hashable, int]:
+def first_findings(result: TestResult) -> dict[Hashable, int]:
     """For each column that findings name, the index of the first that does."""
     first: dict[Hashable, int] = {}
     for index, finding in enumerate(result.findings):

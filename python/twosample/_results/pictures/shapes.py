@@ -1,14 +1,14 @@
 """What a picture is made of. Positions run from 0 to 1, rightwards and upwards."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
-Ink: TypeAlias = Literal["a", "b", "rest", "marked"]
+type Ink = Literal["a", "b", "rest", "marked"]
 """A side's colour, the grey of the rows outside a finding, or the tint behind those inside."""
 
 SIDES: tuple[Ink, Ink] = ("a", "b")
 
-Tick: TypeAlias = tuple[float, str]
+type Tick = tuple[float, str]
 
 
 class Box(NamedTuple):

@@ -1,9 +1,8 @@
 """HTML as a tree, in which text can never become markup."""
 
-from typing import TypeAlias
 from xml.etree.ElementTree import Element, tostring
 
-Child: TypeAlias = Element | str | None
+type Child = Element | str | None
 
 
 def tag(name: str, *children: Child, look: str = "", **attributes: str | float) -> Element:

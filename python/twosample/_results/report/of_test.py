@@ -25,11 +25,11 @@ _FACT = re.compile(r"  (outside|sample|kernel|statistic|data|method) {2,}(.*)")
 _CAUTION = re.compile(r"  (Neighbouring rows are alike\..*|.* to tell: the test cannot reject.*)")
 
 
-def title(result: "TestResult") -> str:
+def title(result: TestResult) -> str:
     return visible(wording.read_summary(result).claim, wording.LONGEST_CLAIM)
 
 
-def content(result: "TestResult") -> list[Child]:
+def content(result: TestResult) -> list[Child]:
     lines = wording.read_summary(result).lines
     facts = {m[1]: visible(m[2], LONGEST_SENTENCE) for m in map(_FACT.fullmatch, lines) if m}
     cautions = [visible(m[1], LONGEST_SENTENCE) for m in map(_CAUTION.fullmatch, lines) if m]
@@ -46,7 +46,7 @@ def content(result: "TestResult") -> list[Child]:
     ]
 
 
-def _verdict(result: "TestResult", units: str, cautions: list[str]) -> Element:
+def _verdict(result: TestResult, units: str, cautions: list[str]) -> Element:
     (a, b), (size_a, size_b) = side_names(result), result.sizes
     if result.reject:
         status = "Beyond tolerance" if result.tolerance else "Difference found"
@@ -63,7 +63,7 @@ def _verdict(result: "TestResult", units: str, cautions: list[str]) -> Element:
     )
 
 
-def _moved(result: "TestResult") -> Element | None:
+def _moved(result: TestResult) -> Element | None:
     if not result.moved or result.moved < 0.001 or not (result.reject or result.tolerance):
         return None
     # A lower bound is rounded down.
@@ -81,7 +81,7 @@ def _moved(result: "TestResult") -> Element | None:
     )
 
 
-def _meaning(result: "TestResult") -> str:
+def _meaning(result: TestResult) -> str:
     pvalue, tolerance = f"p = {result.pvalue:.3g}", f"{100 * result.tolerance:.3g}%"
     if result.tolerance and result.reject:
         return f"The change is larger than the tolerance of {tolerance} of the rows ({pvalue})."
@@ -98,7 +98,7 @@ def _meaning(result: "TestResult") -> str:
     )
 
 
-def _findings(result: "TestResult") -> Element | None:
+def _findings(result: TestResult) -> Element | None:
     if not result.findings:
         return None
     is_process = result.outline is not None and result.outline["kind"] == "intensities"
@@ -115,7 +115,7 @@ def _more(count: int, shown: int) -> Element | None:
     return parts.note(f"And {count - shown:,} more.") if count > shown else None
 
 
-def _outline(result: "TestResult") -> Element | None:
+def _outline(result: TestResult) -> Element | None:
     outline = result.outline
     if outline is None:
         return None
@@ -137,7 +137,7 @@ def _outline(result: "TestResult") -> Element | None:
     )
 
 
-def _sources(result: "TestResult") -> Element | None:
+def _sources(result: TestResult) -> Element | None:
     if not result.parts:
         return None
     ranked = sorted(result.parts, key=lambda part: part.pvalue)
@@ -153,7 +153,7 @@ def _sources(result: "TestResult") -> Element | None:
     return parts.section("Each source", table, _more(len(ranked), len(rows)))
 
 
-def _mixtures(result: "TestResult") -> Element | None:
+def _mixtures(result: TestResult) -> Element | None:
     sides = zip(side_names(result), SIDES, [result.mixture_a, result.mixture_b], strict=True)
     cards = []
     for name, ink, mixture in sides:
@@ -168,7 +168,7 @@ def _mixtures(result: "TestResult") -> Element | None:
     return parts.section(nearest if result.source else "The mixture that fits best", *cards)
 
 
-def _columns(result: "TestResult") -> Element | None:
+def _columns(result: TestResult) -> Element | None:
     if not result.columns or len(result.columns) < 2:
         return None
     named = wording.first_findings(result)
@@ -209,7 +209,7 @@ def _columns(result: "TestResult") -> Element | None:
     )
 
 
-def _not_compared(result: "TestResult") -> Element | None:
+def _not_compared(result: TestResult) -> Element | None:
     if not result.not_compared:
         return None
     names = ", ".join(map(visible, result.not_compared[:_MOST_ROWS]))
@@ -220,7 +220,7 @@ def _not_compared(result: "TestResult") -> Element | None:
     )
 
 
-def _method(result: "TestResult", facts: dict[str, str]) -> Element:
+def _method(result: TestResult, facts: dict[str, str]) -> Element:
     relation, decision = ("≤", "reject") if result.reject else (">", "do not reject")
     null = result.hypothesis
     if result.tolerance:
