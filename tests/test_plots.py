@@ -93,7 +93,7 @@ def test_a_kind_that_does_not_apply_lists_those_that_do():
 
 
 DAYS = np.arange(60)
-DATES = np.datetime64("2024-03-01") + DAYS
+DATES = np.datetime64("2024-03-01") + DAYS.astype("m8[D]")
 
 
 def curves_along(x, **options):

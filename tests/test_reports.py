@@ -41,8 +41,10 @@ def test_the_verdict_comes_first_and_the_method_last():
     expected = [
         "today differs from January",
         "At least 44% of the rows have moved.",
+        "(p < 0.0001)",
         *(finding.text for finding in result.findings),
         "1 of the 3 columns differs",
+        f"p = {result.pvalue:.3g}",
         "seed 0",
     ]
     places = [text.index(words) for words in expected]
@@ -57,7 +59,7 @@ def test_names_and_values_stay_text():
 
 def test_doubts_are_spelled_out():
     assert "not certain by itself" in says("findings", alpha=1e-6)
-    assert "the test cannot reject" in says("too few")
+    assert re.search("Cannot tell.*the test cannot reject", says("too few"))
     assert "too small for these data to show" in says("alike")
     assert "Too few values repeat in: id, 7." in says("alike", not_compared=("id", 7))
 

@@ -56,6 +56,11 @@ def percent(share: float) -> str:
     return f"{round(100 * share, decimals):g}%"
 
 
+def p_is(pvalue: float) -> str:
+    """A p-value for a reader who has no use for powers of ten."""
+    return "p < 0.0001" if pvalue < 0.0001 else f"p = {pvalue:.3g}"
+
+
 def ranked_columns(result: TestResult) -> list[tuple[Hashable, ColumnResult]]:
     """The columns, the most significant first."""
     columns = result.columns or {}

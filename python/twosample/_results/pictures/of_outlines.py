@@ -65,7 +65,7 @@ def _curves(outline: Curves, names: tuple[str, str], room: float) -> Picture:
     picture = Picture(
         height=11,
         x_label=axis_label(outline["input"], unit, int(room) - 10),
-        y_label="mean of y",
+        y_label="mean response",
         x_ticks=ticks.fitting(ticks.between(left, right, unit), room),
         y_ticks=ticks.between(low, high),
         cell=(0.018, 1),

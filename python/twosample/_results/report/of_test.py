@@ -12,13 +12,21 @@ from twosample._results.pictures import of_outlines
 from twosample._results.pictures.shapes import SIDES
 from twosample._results.report import parts, svg
 from twosample._results.report.markup import Child, tag
-from twosample._results.wording import LONGEST_SENTENCE, percent, side_names, visible
+from twosample._results.wording import LONGEST_SENTENCE, p_is, percent, side_names, visible
 
 if TYPE_CHECKING:
     from twosample._results.fields import TestResult
 
 _MOST_FINDINGS, _MOST_ROWS = 10, 15
 _LONGEST_COLUMN = 80
+
+_NULLS = {
+    "equality": "equality: the two sides are alike",
+    "proportionality": "proportionality: the intensities have one shape",
+    "specification": "specification: the sample is a mixture of the sources",
+    "inclusion": "inclusion: the first set lies within the second",
+    "plausibility": "plausibility: the sets share a distribution",
+}
 
 # Lines of the summary, which knows some things that no field holds.
 _FACT = re.compile(r"  (outside|sample|kernel|statistic|data|method) {2,}(.*)")
@@ -36,8 +44,8 @@ def content(result: TestResult) -> list[Child]:
     units = facts.get("data", "rows").split()[-1]
     return [
         _verdict(result, units, cautions),
-        _outline(result),
         _findings(result),
+        _outline(result),
         _sources(result),
         _mixtures(result),
         _columns(result),
@@ -48,19 +56,23 @@ def content(result: TestResult) -> list[Child]:
 
 def _verdict(result: TestResult, units: str, cautions: list[str]) -> Element:
     (a, b), (size_a, size_b) = side_names(result), result.sizes
-    if result.reject:
-        status = "Beyond tolerance" if result.tolerance else "Difference found"
-    else:
-        status = "Not shown to exceed tolerance" if result.tolerance else "No difference found"
     return parts.verdict(
-        status,
+        _status(result),
         title(result),
         _moved(result),
         tag("p", _meaning(result)),
         *map(parts.caution, cautions),
-        parts.note(f"Compared: {a} ({size_a:,} {units}) and {b} ({size_b:,} {units})."),
+        parts.note(f"Compared: {a} ({size_a:,}\xa0{units}) and {b} ({size_b:,}\xa0{units})."),
         alarm=result.reject,
     )
+
+
+def _status(result: TestResult) -> str:
+    if result.reject:
+        return "Beyond tolerance" if result.tolerance else "Difference found"
+    if result.smallest_pvalue > result.alpha:
+        return "Cannot tell"
+    return "Not shown to exceed tolerance" if result.tolerance else "No difference found"
 
 
 def _moved(result: TestResult) -> Element | None:
@@ -82,7 +94,7 @@ def _moved(result: TestResult) -> Element | None:
 
 
 def _meaning(result: TestResult) -> str:
-    pvalue, tolerance = f"p = {result.pvalue:.3g}", f"{100 * result.tolerance:.3g}%"
+    pvalue, tolerance = p_is(result.pvalue), f"{100 * result.tolerance:.3g}%"
     if result.tolerance and result.reject:
         return f"The change is larger than the tolerance of {tolerance} of the rows ({pvalue})."
     if result.tolerance:
@@ -145,7 +157,7 @@ def _sources(result: TestResult) -> Element | None:
         [
             visible(part.source, _LONGEST_COLUMN),
             tag("b", "yes") if part.reject else "not shown",
-            f"{part.pvalue:.3g}",
+            parts.p_cell(part.pvalue),
         ]
         for part in ranked[:_MOST_ROWS]
     ]
@@ -159,7 +171,7 @@ def _mixtures(result: TestResult) -> Element | None:
     for name, ink, mixture in sides:
         if mixture and len(mixture) > 1:
             ranked = sorted(mixture.items(), key=lambda item: -item[1])[:_MOST_ROWS]
-            bars = parts.bars((visible(source), weight, ink) for source, weight in ranked)
+            bars = parts.bars([(visible(source), weight, ink) for source, weight in ranked])
             heading = tag("h3", f"Weights of the sources of {name}")
             cards.append(parts.card([heading], None, bars, _more(len(mixture), len(ranked))))
     if not cards:
@@ -192,7 +204,7 @@ def _columns(result: TestResult) -> Element | None:
                 name(key),
                 tag("b", "yes") if differs else "–",
                 tag("span", f"{row.effect:.2f}", bar, look="effect"),
-                f"{row.pvalue:.3g}",
+                parts.p_cell(row.pvalue),
             ]
 
     count = f"{differing:,}" if differing else "None"
@@ -222,7 +234,7 @@ def _not_compared(result: TestResult) -> Element | None:
 
 def _method(result: TestResult, facts: dict[str, str]) -> Element:
     relation, decision = ("≤", "reject") if result.reject else (">", "do not reject")
-    null = result.hypothesis
+    null = _NULLS.get(result.hypothesis, result.hypothesis)
     if result.tolerance:
         null = f"no more than {100 * result.tolerance:.3g}% of the rows have moved"
     return parts.small_print(

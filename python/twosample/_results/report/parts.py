@@ -9,7 +9,7 @@ from twosample._results.pictures import of_charts
 from twosample._results.pictures.shapes import SIDES, Ink, Key, Picture
 from twosample._results.report import svg
 from twosample._results.report.markup import Child, tag
-from twosample._results.wording import UNCERTAIN, percent, sentence
+from twosample._results.wording import UNCERTAIN, p_is, percent, sentence
 
 KINDS = {
     "shift": "Shift",
@@ -23,13 +23,15 @@ KINDS = {
     "cluster": "Cluster",
     "schema": "Schema",
 }
+# A claim of more characters is set in smaller type.
+_LONG_CLAIM = 70
 
 
 def verdict(status: str, claim: str, *below: Child, alarm: bool) -> Element:
     return tag(
         "header",
         tag("p", status, look="label"),
-        tag("h1", claim),
+        tag("h1", claim, look="long" if len(claim) > _LONG_CLAIM else ""),
         *below,
         look="verdict alarm" if alarm else "verdict",
     )
@@ -52,12 +54,13 @@ def figure(picture: Picture, description: str, *more_keys: Key) -> Element:
     return tag("figure", svg.draw(picture, description), tag("figcaption", *keys))
 
 
-def bars(rows: Iterable[tuple[str, float, Ink]]) -> Element:
-    """Named shares, each with a bar whose track stands for the whole."""
+def bars(rows: Sequence[tuple[str, float, Ink]]) -> Element:
+    """Named shares. The largest has a full bar, so that small ones can be compared too."""
+    largest = max(share for _, share, _ in rows) or 1
     return tag(
         "div",
         *(
-            tag("div", tag("span", name), tag("b", percent(share)), svg.bar(share, ink))
+            tag("div", tag("span", name), tag("b", percent(share)), svg.bar(share / largest, ink))
             for name, share, ink in rows
         ),
         look="bars",
@@ -79,14 +82,13 @@ def finding_card(
         keys = [Key("this finding", "marked", "filled"), Key("other rows", "rest", "filled")]
         picture = figure(laid_out, f"{names[0]} and {names[1]}: {text}", *keys)
     shares = (finding.share_a, finding.share_b)
-    evidence = f"p = {finding.pvalue:.2g}, allowing for the search."
     return card(
         [tag("p", f"{place} · {KINDS[finding.kind]}", look="label"), tag("h3", text)],
         picture,
         tag("p", f"Share of {units} in this finding", look="note"),
-        bars(zip(names, shares, SIDES, strict=True)),
+        bars(list(zip(names, shares, SIDES, strict=True))),
         caution(UNCERTAIN) if finding.pvalue > alpha else None,
-        note(evidence),
+        note(f"{p_is(finding.pvalue)}, allowing for the search."),
     )
 
 
@@ -98,6 +100,11 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Child]]) -> Element:
         for name, *cells in rows
     )
     return tag("table", tag("thead", head), tag("tbody", *body))
+
+
+def p_cell(pvalue: float) -> str:
+    """For a table's column that is headed "p"."""
+    return p_is(pvalue).removeprefix("p ").removeprefix("= ")
 
 
 def small_print(title: str, facts: Iterable[tuple[str, str]]) -> Element:
