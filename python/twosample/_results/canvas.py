@@ -47,7 +47,7 @@ def as_plain_text(shared: Sequence[Axis]) -> None:
             tick.label2.set_parse_math(False)
 
 
-def draw(picture: Picture, ax: Axes) -> None:
+def draw(picture: Picture, ax: Axes, keys_title: str) -> None:
     _marks(picture, ax)
     for label in picture.labels:
         ax.annotate(
@@ -71,7 +71,10 @@ def draw(picture: Picture, ax: Axes) -> None:
     ax.set_xlabel(picture.x_label, fontsize="small", parse_math=False)
     ax.set_ylabel(textwrap.fill(picture.y_label, 26), fontsize="small", parse_math=False)
     handles, labels = [_handle(key) for key in picture.keys], [key.text for key in picture.keys]
-    legend(ax, handles, labels, loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small")
+    beside = {"loc": "center left", "bbox_to_anchor": (1.01, 0.5), "alignment": "left"}
+    legend(
+        ax, handles, labels, title=keys_title, fontsize="small", title_fontsize="small", **beside
+    )
 
 
 def _paint(ink: Ink, hollow: bool) -> dict[str, object]:

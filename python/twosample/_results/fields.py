@@ -286,7 +286,8 @@ class TestResult:
 
             - `column`: its name as text, or as an integer if all names are integers.
             - `pvalue`, `effect`: as in `columns`.
-            - `differs`: whether that p-value, or else the finding's, is at most `alpha`.
+            - `differs`: whether that p-value (or, if there is none, the finding's) is at most
+              `alpha`, or a significant finding names this column alone.
             - `kind`, `finding`: the kind and text of the first finding that names it, if any.
 
         Raises:

@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 from narwhals.dtypes import DType
 
-from twosample._results.wording import first_findings
+from twosample._results.wording import changed_alone, first_findings
 from twosample._words import quoted
 
 if TYPE_CHECKING:
@@ -24,7 +24,8 @@ def of_columns(result: TestResult, library: str | ModuleType) -> Any:
     keys = list(dict.fromkeys([*columns, *named]))
     tests = [columns.get(key) for key in keys]
     findings = [named.get(key) for key in keys]
-    differs = [(columns.get(key) or named[key]).pvalue <= result.alpha for key in keys]
+    alone = changed_alone(result)
+    differs = [k in alone or (columns.get(k) or named[k]).pvalue <= result.alpha for k in keys]
     return build(
         library,
         column=_keys(keys),

@@ -96,9 +96,9 @@ def _finding(result: TestResult, finding: Finding, ax: Axes) -> None:
         for name, share, ink in zip(names, (finding.share_a, finding.share_b), SIDES, strict=True)
     ]
     lines = [key for key in picture.keys if key.style == "dashed"]
-    keys = [Key("this finding", "marked", "filled"), *shares, Key("other rows", "rest", "filled")]
+    keys = [*shares, Key("other rows", "rest", "filled")]
     picture.keys = [key._replace(text=textwrap.fill(key.text, 22)) for key in keys + lines]
-    canvas.draw(picture, ax)
+    canvas.draw(picture, ax, keys_title="In this finding")
     title = wording.sentence(finding)
     if finding.pvalue > result.alpha:
         title += f" {wording.UNCERTAIN}"

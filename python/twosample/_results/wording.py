@@ -47,13 +47,12 @@ def sentence(finding: Finding) -> str:
 
 
 def percent(share: float) -> str:
-    """A share to about two digits, which reads as none or all only if it is."""
+    """A share to two digits, which reads as none or all only if it is."""
     if 0 < share < 0.0001:
         return "<0.01%"
     if 0.995 <= share < 1:
         return f"{min(share, 0.999):.1%}"
-    decimals = 0 if share >= 0.1 else 1 if share >= 0.001 else 2
-    return f"{round(100 * share, decimals):g}%"
+    return f"{float(f'{100 * share:.2g}'):g}%"
 
 
 def p_is(pvalue: float) -> str:
@@ -65,6 +64,15 @@ def ranked_columns(result: TestResult) -> list[tuple[Hashable, ColumnResult]]:
     """The columns, the most significant first."""
     columns = result.columns or {}
     return sorted(columns.items(), key=lambda item: (item[1].pvalue, -item[1].effect))
+
+
+def changed_alone(result: TestResult) -> set[Hashable]:
+    """The columns that a significant finding names with no other.
+
+    Such a change may be in so few rows that the test of the whole column misses it.
+    """
+    significant = (finding for finding in result.findings if finding.pvalue <= result.alpha)
+    return {finding.columns[0] for finding in significant if len(finding.columns) == 1}
 
 
 def first_findings(result: TestResult) -> dict[Hashable, int]:

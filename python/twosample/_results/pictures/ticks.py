@@ -15,11 +15,23 @@ _MOST = 6
 
 def fitting(ticks: Iterable[Tick], room: float) -> list[Tick]:
     """Those that do not overlap on an axis `room` characters long. Earlier ones have priority."""
+
+    def apart(one: Tick, other: Tick) -> bool:
+        (_, left_end), (right_start, _) = sorted([_extent(one, room), _extent(other, room)])
+        return right_start - left_end >= 1
+
     kept: list[Tick] = []
-    for place, text in ticks:
-        if all(abs(place - at) * room >= (len(text) + len(other)) / 2 + 1 for at, other in kept):
-            kept.append((place, text))
+    for tick in ticks:
+        if all(apart(tick, other) for other in kept):
+            kept.append(tick)
     return sorted(kept)
+
+
+def _extent(tick: Tick, room: float) -> tuple[float, float]:
+    """The characters that a label covers. One that would pass the right end is moved back."""
+    place, text = tick
+    end = min(place * room + len(text) / 2, room + 1)
+    return end - len(text), end
 
 
 def round_below(value: float) -> float:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from functools import partial
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
@@ -15,9 +15,10 @@ from twosample._results.report.markup import Child, tag
 from twosample._results.wording import LONGEST_SENTENCE, p_is, percent, side_names, visible
 
 if TYPE_CHECKING:
-    from twosample._results.fields import TestResult
+    from twosample._results.fields import ColumnResult, TestResult
 
-_MOST_FINDINGS, _MOST_ROWS = 10, 15
+_MOST_FINDINGS = 10
+_FEWEST_ROWS, _MOST_ROWS = 5, 15
 _LONGEST_COLUMN = 80
 
 _NULLS = {
@@ -79,7 +80,7 @@ def _moved(result: TestResult) -> Element | None:
     if not result.moved or result.moved < 0.001 or not (result.reject or result.tolerance):
         return None
     # A lower bound is rounded down.
-    steps = 100 if result.moved >= 0.1 else 1000
+    steps = 10 ** (1 - math.floor(math.log10(result.moved)))
     share = percent(math.floor(result.moved * steps + 1e-9) / steps)
     return tag(
         "div",
@@ -183,40 +184,46 @@ def _mixtures(result: TestResult) -> Element | None:
 def _columns(result: TestResult) -> Element | None:
     if not result.columns or len(result.columns) < 2:
         return None
-    named = wording.first_findings(result)
-    # Of the columns that do not differ alone, those in findings matter most.
-    ranked = sorted(
-        wording.ranked_columns(result),
-        key=lambda item: item[1].pvalue > result.alpha and (1 if item[0] in named else 2),
-    )
-    differing = sum(row.pvalue <= result.alpha for _, row in ranked)
+    named, alone = wording.first_findings(result), wording.changed_alone(result)
+    ranked = wording.ranked_columns(result)
+    whole = [key for key, row in ranked if row.pvalue <= result.alpha]
+    partly = [key for key in named if key in result.columns and key not in whole]
+    joint = {key for key in partly if result.findings[named[key]].pvalue <= result.alpha}
+    # Unchanged columns only fill up a short table.
+    keys = list(dict.fromkeys([*whole, *partly, *(key for key, _ in ranked[:_FEWEST_ROWS])]))
+    keys = keys[: min(max(len(whole) + len(partly), _FEWEST_ROWS), _MOST_ROWS)]
 
-    def name(key: Hashable) -> Element:
+    def cells(key: Hashable, row: ColumnResult) -> list[Child]:
         place = named.get(key, _MOST_FINDINGS) + 1
         mention = tag("small", f"finding {place}") if place <= _MOST_FINDINGS else None
-        return tag("span", tag("bdi", visible(key, _LONGEST_COLUMN)), " ", mention)
+        differs = row.pvalue <= result.alpha
+        otherwise = "in part" if key in alone else "jointly" if key in joint else "–"
+        return [
+            tag("span", tag("bdi", visible(key, _LONGEST_COLUMN)), " ", mention),
+            tag("b", "yes") if differs else otherwise,
+            tag(
+                "span",
+                f"{row.effect:.2f}",
+                svg.bar(row.effect, "b" if differs else "rest"),
+                look="effect",
+            ),
+            parts.p_cell(row.pvalue),
+        ]
 
-    def rows() -> Iterator[list[Child]]:
-        for key, row in ranked[:_MOST_ROWS]:
-            differs = row.pvalue <= result.alpha
-            bar = svg.bar(row.effect, "b" if differs else "rest")
-            yield [
-                name(key),
-                tag("b", "yes") if differs else "–",
-                tag("span", f"{row.effect:.2f}", bar, look="effect"),
-                parts.p_cell(row.pvalue),
-            ]
-
-    count = f"{differing:,}" if differing else "None"
-    verb = "differ by themselves" if differing > 1 else "differs by itself"
+    count = f"{len(whole):,}" if whole else "None"
+    verb = "differ" if len(whole) > 1 else "differs"
+    lead = f"{count} of the {len(ranked):,} columns {verb} as a whole."
+    if partly:
+        lead += " A change in a few rows, or in how columns go together, may show only above."
+    rows = [cells(key, result.columns[key]) for key in keys]
     return parts.section(
         "Column by column",
-        tag("p", f"{count} of the {len(ranked):,} columns {verb}."),
-        parts.table(["Column", "Differs", "Effect", "p"], rows()),
-        _more(len(ranked), _MOST_ROWS),
+        tag("p", lead),
+        parts.table(["Column", "Differs", "Effect", "p"], rows),
+        _more(len(ranked), len(rows)),
         parts.note(
             "The effect runs from 0 (the same) to 1 (no overlap). "
-            "Each p is adjusted for the number of columns."
+            "Each p is for the whole column, and allows for the number of columns."
         ),
     )
 

@@ -46,11 +46,13 @@ def note(text: str) -> Element:
 
 
 def caution(text: str) -> Element:
-    return tag("p", tag("strong", "Caution: "), text, look="caution")
+    """What stands between backticks is set as code."""
+    pieces = (tag("code", piece) if k % 2 else piece for k, piece in enumerate(text.split("`")))
+    return tag("p", tag("strong", "Caution: "), *pieces, look="caution")
 
 
-def figure(picture: Picture, description: str, *more_keys: Key) -> Element:
-    keys = [tag("span", svg.swatch(key), key.text) for key in [*picture.keys, *more_keys]]
+def figure(picture: Picture, description: str, *more_keys: Element) -> Element:
+    keys = [*(tag("span", svg.swatch(key), key.text) for key in picture.keys), *more_keys]
     return tag("figure", svg.draw(picture, description), tag("figcaption", *keys))
 
 
@@ -79,7 +81,9 @@ def finding_card(
     text, picture = sentence(finding), None
     if finding.chart:
         laid_out = svg.fit(partial(of_charts.lay_out, finding.chart, names))
-        keys = [Key("this finding", "marked", "filled"), Key("other rows", "rest", "filled")]
+        both = (svg.swatch(Key("", ink, "filled")) for ink in SIDES)
+        grey = svg.swatch(Key("", "rest", "filled"))
+        keys = [tag("span", *both, "in this finding"), tag("span", grey, "other rows")]
         picture = figure(laid_out, f"{names[0]} and {names[1]}: {text}", *keys)
     shares = (finding.share_a, finding.share_b)
     return card(
