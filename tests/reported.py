@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import twosample as ts
-from twosample._results.findings import Finding
 
 MARKUP = "<script>alert(1)</script>"
 ATTRIBUTE = '"><img src=x onerror=alert(2)>'
@@ -42,47 +41,29 @@ def categories(label, names):
     return {"label": label, "bins": list(names), "ticks": []}
 
 
-def finding(kind, x, y, counts, in_the_set):
-    """A finding whose set is the bins for which `in_the_set` is true."""
+def chart(x, y, counts, in_the_set):
+    """The chart of a finding whose set is the bins for which `in_the_set` is true."""
     counts = np.reshape(counts, (2, -1)).astype(int)
     inside, rows = counts * np.ravel(in_the_set), counts.sum(axis=1)
-    share_a, share_b = (inside.sum(axis=1) / rows).tolist()
-    columns = tuple(axis["label"] for axis in (x, y) if axis)
-    chart = {"x": x, "y": y, "counts": counts.tolist(), "inside": inside.tolist()}
-    text = f"{x['label']} has changed in {share_b:.1%} of rows, against {share_a:.1%} before."
-    known = {"kind": kind, "columns": columns, "text": text, "pvalue": 0.001}
-    known |= {"share_a": share_a, "share_b": share_b, "chart": chart | {"rows": rows.tolist()}}
-    return Finding(**{field.name: known.get(field.name) for field in dataclasses.fields(Finding)})
+    return {"x": x, "y": y, "counts": counts, "inside": inside, "rows": rows}
 
 
-def findings(first, second):
-    """One finding for each form of chart, on sides of very different sizes."""
-    bell = np.exp(-(((np.arange(20) - 6) / 3) ** 2))
-    tail = np.arange(20) == 19
-    levels = categories(second, [first, second, "EWR", "JFK"])
-    i, j = np.indices((10, 10))
-    ridge = np.exp(-((i - j) ** 2) / 3)
-    grid = [900 * ridge, 30 * ridge + 5 * (j - i > 3)]
-    mixed = [25 * (1 + ridge[:4]), 1 + ridge[:4] + (j[:4] > 7)]
-    return (
-        finding("extremes", numbers(first, 20), None, [5000 * bell, 200 * bell + 10 * tail], tail),
-        finding("category", levels, None, [[0, 90, 700, 500], [2, 9, 70, 50]], [1, 0, 0, 0]),
-        finding("dependence", numbers(first, 10), numbers(second, 10), grid, j - i > 3),
-        finding("segment", levels, numbers(first, 10), mixed, (j[:4] > 7) & (i[:4] == 2)),
-        finding("dependence", levels, levels, 9 + np.arange(32), np.eye(4, dtype=bool)),
-    )
+def table(first, second, names, **options):
+    """Three faults, which take three forms of chart: wrong units, a new category, a lost link."""
+    rng = np.random.default_rng(0)
 
+    def rows(count):
+        size, u, noise = rng.normal(size=(3, count))
+        level = rng.choice(["EWR", "JFK"], count).astype(object)
+        return {first: 100 + 10 * size, second: level, "u": u, "v": u + 0.2 * noise}
 
-def renamed(result, names):
-    summary = f"{names[1]} differs from {names[0]}{result.summary[result.summary.index(': p =') :]}"
-    return dataclasses.replace(result, names=names, summary=summary)
-
-
-def table(first, second, names):
-    x, y = np.random.default_rng(0).normal(size=(2, 3, 80))
-    a, b = (dict(zip([first, second, "plain"], z, strict=True)) for z in (x, y + np.c_[[2, 0, 0]]))
-    result = renamed(ts.compare(a, b, rng=0), names)
-    return dataclasses.replace(result, findings=findings(first, second), moved=0.449)
+    a, b = rows(600), rows(300)
+    b[first][:45] *= 100
+    b[second][45:75] = first.encode(errors="replace").decode()
+    b["v"][200:] = rng.permutation(b["v"][200:])
+    order = rng.permutation(300)
+    b = {name: column[order] for name, column in b.items()}
+    return ts.compare(a, b, names=names, rng=0, **options)
 
 
 @cache
@@ -91,12 +72,15 @@ def results():
     x, y = rng.random((2, 200, 2))
     start, week = np.datetime64("2024-03-01T00:00:00"), np.timedelta64(7 * 86_400, "s")
     dates = [start + week * z for z in (x[:, 0], y[:, 0] ** 2)]
+    odd = {"names": (MATHEMATICS, "_b"), "rng": 0}
     one_kernel = ts.compare(x, y + 1, kernels=ts.kernels.Gaussian(1), rng=0)
     new = {
-        "findings": table("air_time", "distance", ("January", "today")),
+        "findings": table("air_time", "origin", ("January", "today")),
         "markup": table(MARKUP, ATTRIBUTE, (ATTRIBUTE, MARKUP)),
         "mathematics": table(MATHEMATICS, "$x$", (MATHEMATICS, "_b")),
         "long names": table(LONG, "a\x00\nb\ud800", (LONG, "\ud800" + LONG)),
+        "beyond tolerance": table("air_time", "origin", ("January", "today"), tolerance=0.01),
+        "within tolerance": table("air_time", "origin", ("January", "today"), tolerance=0.6),
         "alike": ts.compare(x, y, rng=0),
         "too few": ts.compare([1, 2], [3, 4], rng=0),
         "wide": dataclasses.replace(
@@ -105,17 +89,17 @@ def results():
         "curves": ts.compare(
             ts.Regression({MARKUP: x[:, 0]}, x[:, 1]),
             ts.Regression({MARKUP: y[:, 0]}, y[:, 1] + y[:, 0] ** 3),
-            rng=0,
+            **odd,
         ),
         "curves without points": ts.compare(*[ts.Regression([1, 2, 3], [1, 2, 4])] * 2, rng=0),
         "events": ts.compare(
-            *(ts.PointProcess(side, window=(start, start + week)) for side in dates), rng=0
+            *(ts.PointProcess(side, window=(start, start + week)) for side in dates), **odd
         ),
         "no events": ts.compare(*(ts.PointProcess(z, window=(0, 1)) for z in ([], [0.5])), rng=0),
         "events in the plane": ts.compare(
-            *(ts.PointProcess(z, window=[(0, 1)] * 2) for z in (x, y**2)), rng=0
+            *(ts.PointProcess(z, window=[(0, 1)] * 2) for z in (x, y**2)), **odd
         ),
-        "sources": ts.compare(x[:40], ts.CredalSet({MARKUP: y[:40], LONG: y[40:80] + 1}), rng=0),
+        "sources": ts.compare(x[:40], ts.CredalSet({MARKUP: y[:40], LONG: y[40:80] + 1}), **odd),
     }
     paths = sorted((Path(__file__).parent / "pickles").glob("*.pickle"))
     old = {f"old {path.stem}": pickle.loads(path.read_bytes()) for path in paths}

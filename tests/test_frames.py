@@ -22,22 +22,30 @@ def rows(result, library):
 def test_each_column_has_its_test_and_its_first_finding(library):
     result = results()["markup"]
     assert type(result.to_frame(sys.modules[library])) is FRAMES[library]
-    first, second, third = map(dataclasses.astuple, result.columns.values())
+    tests = {key: dataclasses.astuple(row) for key, row in result.columns.items()}
+    texts = {finding.kind: finding.text for finding in result.findings}
     assert rows(result, library) == [
-        (MARKUP, *first, True, "extremes", result.findings[0].text),
-        (ATTRIBUTE, *second, False, "category", result.findings[1].text),
-        ("plain", *third, False, None, None),
+        (MARKUP, *tests[MARKUP], True, "extremes", texts["extremes"]),
+        (ATTRIBUTE, *tests[ATTRIBUTE], True, "category", texts["category"]),
+        ("u", *tests["u"], False, "dependence", texts["dependence"]),
+        ("v", *tests["v"], False, "dependence", texts["dependence"]),
     ]
+    assert rows(results()["alike"], library)[0][3:] == (False, None, None)
+
+
+def test_a_column_differs_if_a_finding_names_it_alone():
+    result = results()["findings"]
+    unmoved = dict.fromkeys(result.columns, ts.ColumnResult(1.0, 0.0))
+    frame = dataclasses.replace(result, columns=unmoved).to_frame()
+    assert frame.column[frame.differs].tolist() == ["air_time", "origin"]
 
 
 @each_library
 def test_without_columns_there_are_those_of_the_findings_or_none(library):
     full = results()["findings"]
     only_findings = dataclasses.replace(full, columns=None)
-    assert [row[:4] for row in rows(only_findings, library)] == [
-        ("air_time", None, None, True),
-        ("distance", None, None, True),
-    ]
+    expected = {(name, None, None, True) for name in full.columns}
+    assert {row[:4] for row in rows(only_findings, library)} == expected
     empty = results()["old gram"]
     assert rows(empty, library) == []
     schemas = [nw.from_native(r.to_frame(library)).schema for r in (full, only_findings, empty)]

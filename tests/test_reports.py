@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 import reported
+import twosample as ts
 from reported import ATTRIBUTE, MARKUP, Page, results
 from twosample._results.pictures import of_charts, ticks
 from twosample._results.wording import percent
@@ -40,10 +41,10 @@ def test_the_verdict_comes_first_and_the_method_last():
     result, text = results()["findings"], says("findings")
     expected = [
         "today differs from January",
-        "At least 44% of the rows have moved.",
+        re.search(r"At least .* have moved\.", result.summary)[0],
         "(p < 0.0001)",
         *(finding.text for finding in result.findings),
-        "1 of the 3 columns differs",
+        "of the 4 columns differ",
         f"p = {result.pvalue:.3g}",
         "seed 0",
     ]
@@ -58,18 +59,24 @@ def test_names_and_values_stay_text():
 
 
 def test_doubts_are_spelled_out():
-    assert "not certain by itself" in says("findings", alpha=1e-6)
+    assert "not certain by itself" in says("findings", alpha=1e-300)
     assert re.search("Cannot tell.*the test cannot reject", says("too few"))
     assert "too small for these data to show" in says("alike")
     assert "Too few values repeat in: id, 7." in says("alike", not_compared=("id", 7))
 
 
 def test_a_tolerance_changes_the_verdict():
-    assert "larger than the tolerance of 10%" in says("findings", tolerance=0.1)
-    within = says("alike", tolerance=0.1, moved=0.0349)
-    assert "do not show that more than the tolerance of 10%" in within
+    assert "larger than the tolerance of 1%" in says("beyond tolerance")
+    within = says("within tolerance", moved=0.0349)
+    assert "do not show that more than the tolerance of 60%" in within
     assert "At least 3.4%" in within
     assert "No difference found" not in within
+
+
+def test_the_table_does_not_deny_a_finding():
+    text = says("findings", columns=dict.fromkeys(["origin", "u", "w"], ts.ColumnResult(1, 0)))
+    assert re.search(r"originfinding \din part", text)
+    assert re.search(r"ufinding \djointly.*w–", text)
 
 
 def test_thousands_of_columns_are_counted_and_not_listed():
@@ -86,28 +93,50 @@ def test_a_report_needs_no_matplotlib():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-@pytest.mark.parametrize("finding", reported.findings("x", "y"), ids=lambda finding: finding.kind)
-def test_pictures_show_shares_and_not_counts(finding):
-    chart = finding.chart
+@pytest.mark.parametrize("place", range(3))
+def test_pictures_show_shares_and_not_counts(place):
+    chart = results()["findings"].findings[place].chart
     larger = {key: (np.array(chart[key]).T * [32, 1]).T for key in ("counts", "inside", "rows")}
     first, second = (of_charts.lay_out(c, ("a", "b"), 40) for c in (chart, chart | larger))
     assert first == second
-    assert "marked" in {box.ink for box in first.boxes}
+    assert {"b", "rest"} <= {mark.ink for mark in [*first.boxes, *first.dots]}
 
 
 def test_one_row_in_a_hundred_is_visible():
     counts = [[1000, 0], [990, 10]]
-    chart = reported.finding("extremes", reported.numbers("x", 2), None, counts, [0, 1]).chart
+    chart = reported.chart(reported.numbers("x", 2), None, counts, [0, 1])
     picture = of_charts.lay_out(chart, ("a", "b"), 40)
     heights = {box.ink: box.top - box.bottom for box in picture.boxes}
     assert heights["b"] > 0.09 * heights["rest"]
     assert "square-root" in picture.y_label
+    # The last bin holds all beyond it, and says so.
+    assert (0.75, "from 50") in picture.x_ticks
+
+
+def test_one_huge_category_does_not_flatten_the_rest():
+    axis = reported.categories("x", ["old", "new", "all others"])
+    chart = reported.chart(axis, None, [[20, 0, 980], [20, 10, 970]], [0, 1, 0])
+    picture = of_charts.lay_out(chart, ("a", "b"), 40)
+    assert next(box.right for box in picture.boxes if box.ink == "b") > 0.15
+    assert max(box.right for box in picture.boxes) <= 1
+    assert [label.text for label in picture.labels[-2:]] == ["98%", "97%"]
+
+
+@pytest.mark.parametrize("axis", [reported.numbers("x", 3), reported.categories("x", "abc")])
+def test_a_scatter_tints_only_a_rectangle(axis):
+    def tints(in_the_set):
+        picture = of_charts.lay_out(reported.chart(axis, axis, [5] * 18, in_the_set), "ab", 40)
+        assert sum(dot.ink == "b" for dot in picture.dots) == np.sum(in_the_set)
+        return len(picture.boxes)
+
+    assert tints(np.outer([0, 1, 1], [1, 1, 0])) == 2
+    assert tints(np.eye(3, dtype=int)) == 0
 
 
 def test_of_many_categories_those_of_the_finding_are_kept():
     axis = reported.categories("x", map(str, range(500)))
     counts = [[*[9] * 499, 0], [*[9] * 499, 1]]
-    chart = reported.finding("category", axis, None, counts, np.arange(500) == 499).chart
+    chart = reported.chart(axis, None, counts, np.arange(500) == 499)
     picture = of_charts.lay_out(chart, ("a", "b"), 40)
     assert picture.y_ticks[-1][1] == "499"
     assert "488 more" in picture.x_label

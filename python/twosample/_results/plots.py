@@ -72,8 +72,15 @@ def _findings(result: TestResult, findings: Sequence[Finding], ax: Axes | None) 
     if ax is not None:
         _finding(result, findings[0], ax)
         return ax
-    figure = pyplot.figure(figsize=(8, 0.4 + 3.1 * len(findings)), layout="constrained")
-    panels = figure.subplots(len(findings), squeeze=False, gridspec_kw={"hspace": 0.08})[:, 0]
+    # Bars of a few categories need less height than the other pictures.
+    heights = [
+        max(0.17 * of_charts.lay_out(finding.chart, result.names, 80).height, 1.0)
+        for finding in findings
+        if finding.chart
+    ]
+    figure = pyplot.figure(figsize=(8, 0.4 + sum(heights) + len(heights)), layout="constrained")
+    grid = {"hspace": 0.08, "height_ratios": heights}
+    panels = figure.subplots(len(findings), squeeze=False, gridspec_kw=grid)[:, 0]
     headline = textwrap.fill(_headline(result), 70)
     figure.suptitle(headline, x=0.01, ha="left", fontweight="bold", parse_math=False)
     for finding, panel in zip(findings, panels, strict=True):

@@ -193,6 +193,9 @@ def _scatter(
     if not x["ticks"] and (y["ticks"] or len(x["bins"]) > len(y["bins"])):
         # The names of categories are easier to read down the side.
         x, y, shares, inside = y, x, shares.transpose(0, 2, 1), inside.transpose(0, 2, 1)
+    if not y["ticks"]:
+        # They read from the top down.
+        y, shares, inside = y | {"bins": y["bins"][::-1]}, shares[..., ::-1], inside[..., ::-1]
     _, columns, rows = shares.shape
     rectangle, largest = _rectangle(shares, inside), float(shares.max()) or 1.0
     lines = 11.0 if y["ticks"] else min(max(rows, 8), 24)
@@ -231,7 +234,8 @@ def _scatter(
         for i, j in np.argwhere(shares[side]).tolist():
             centre = left + (i + 0.5) * width, (j + 0.5) * height
             # By the cube root, a cell with a thousandth of the fullest one's rows still shows.
-            whole, part = (widest * math.cbrt(v[side, i, j] / largest) for v in (shares, inside))
+            whole = widest * math.cbrt(shares[side, i, j] / largest)
+            part = whole * math.sqrt(inside[side, i, j] / shares[side, i, j])
             if whole > part:
                 picture.dots.append(Dot(*centre, whole, "rest"))
             if part:

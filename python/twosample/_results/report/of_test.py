@@ -214,7 +214,9 @@ def _columns(result: TestResult) -> Element | None:
     verb = "differ" if len(whole) > 1 else "differs"
     lead = f"{count} of the {len(ranked):,} columns {verb} as a whole."
     if partly:
-        lead += " A change in a few rows, or in how columns go together, may show only above."
+        lead += (
+            " A change in a few rows, or in how columns go together, may show only as a finding."
+        )
     rows = [cells(key, result.columns[key]) for key in keys]
     return parts.section(
         "Column by column",

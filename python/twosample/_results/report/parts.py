@@ -81,10 +81,7 @@ def finding_card(
     text, picture = sentence(finding), None
     if finding.chart:
         laid_out = svg.fit(partial(of_charts.lay_out, finding.chart, names))
-        both = (svg.swatch(Key("", ink, "filled")) for ink in SIDES)
-        grey = svg.swatch(Key("", "rest", "filled"))
-        keys = [tag("span", *both, "in this finding"), tag("span", grey, "other rows")]
-        picture = figure(laid_out, f"{names[0]} and {names[1]}: {text}", *keys)
+        picture = figure(laid_out, f"{names[0]} and {names[1]}: {text}", *_colour_keys(laid_out))
     shares = (finding.share_a, finding.share_b)
     return card(
         [tag("p", f"{place} · {KINDS[finding.kind]}", look="label"), tag("h3", text)],
@@ -94,6 +91,15 @@ def finding_card(
         caution(UNCERTAIN) if finding.pvalue > alpha else None,
         note(f"{p_is(finding.pvalue)}, allowing for the search."),
     )
+
+
+def _colour_keys(picture: Picture) -> list[Element]:
+    """What colour and grey mean, as far as the picture's own keys do not say."""
+    grey = tag("span", svg.swatch(Key("", "rest", "filled")), "other rows")
+    if {key.ink for key in picture.keys} == set(SIDES):
+        return [grey]
+    both = (svg.swatch(Key("", ink, "filled")) for ink in SIDES)
+    return [tag("span", *both, "in this finding"), grey]
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[Child]]) -> Element:
