@@ -79,6 +79,13 @@ def test_the_table_does_not_deny_a_finding():
     assert re.search(r"ufinding \djointly.*w–", text)
 
 
+def test_a_finding_without_a_chart_has_its_sentence_and_its_reach():
+    finding = dataclasses.replace(results()["findings"].findings[0], chart=None, share_b=0.25)
+    text = says("events", findings=(finding,), names=("May", "June"))
+    assert finding.text in text
+    assert "of the events of May, and 25% of June." in text
+
+
 def test_thousands_of_columns_are_counted_and_not_listed():
     assert "250 of the 5,000 columns differ" in says("wide")
     assert "And 4,985 more." in says("wide")

@@ -199,7 +199,7 @@ class TestResult:
     columns: dict[Hashable, ColumnResult] | None
     mixture_a: dict[Hashable, float] | None
     mixture_b: dict[Hashable, float] | None
-    parts: "tuple[TestResult, ...] | None"
+    parts: tuple[TestResult, ...] | None
     source: str | None
     summary: str
     outline: Outline | None = None
@@ -218,7 +218,8 @@ class TestResult:
     def _repr_html_(self) -> str:
         return page.fragment(of_test.content(self))
 
-    def plot(self, ax: "Axes | None" = None, *, kind: str | None = None) -> "Axes":
+    # Without the quotes, `inspect.signature` would fail, as Axes is not imported.
+    def plot(self, ax: "Axes | None" = None, *, kind: str | None = None) -> "Axes":  # noqa: UP037
         """Draw the result. This needs the `plot` extra.
 
         Args:

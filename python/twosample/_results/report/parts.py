@@ -78,18 +78,24 @@ def card(heading: Sequence[Child], picture: Element | None, *beside: Child) -> E
 def finding_card(
     finding: Finding, place: int, names: tuple[str, str], alpha: float, units: str = "rows"
 ) -> Element:
-    text, picture = sentence(finding), None
-    if finding.chart:
-        laid_out = svg.fit(partial(of_charts.lay_out, finding.chart, names))
-        picture = figure(laid_out, f"{names[0]} and {names[1]}: {text}", *_colour_keys(laid_out))
-    shares = (finding.share_a, finding.share_b)
-    return card(
-        [tag("p", f"{place} · {KINDS[finding.kind]}", look="label"), tag("h3", text)],
-        picture,
-        tag("p", f"Share of {units} in this finding", look="note"),
-        bars(list(zip(names, shares, SIDES, strict=True))),
+    text, shares = sentence(finding), (finding.share_a, finding.share_b)
+    heading = [tag("p", f"{place} · {KINDS[finding.kind]}", look="label"), tag("h3", text)]
+    evidence = [
         caution(UNCERTAIN) if finding.pvalue > alpha else None,
         note(f"{p_is(finding.pvalue)}, allowing for the search."),
+    ]
+    if finding.chart is None:
+        # Curves and rates can differ where the shares do not, so bars of those would mislead.
+        first, second = map(percent, shares)
+        reach = f"This covers {first} of the {units} of {names[0]}, and {second} of {names[1]}."
+        return card(heading, None, note(reach), *evidence)
+    laid_out = svg.fit(partial(of_charts.lay_out, finding.chart, names))
+    return card(
+        heading,
+        figure(laid_out, f"{names[0]} and {names[1]}: {text}", *_colour_keys(laid_out)),
+        note(f"Share of {units} in this finding"),
+        bars(list(zip(names, shares, SIDES, strict=True))),
+        *evidence,
     )
 
 
