@@ -19,7 +19,9 @@ KINDS = {
 def each(job, runs):
     """`job(rng)` for so many seeded generators."""
     with ThreadPoolExecutor(cpu_count()) as pool:
-        return list(pool.map(job, map(np.random.default_rng, np.random.SeedSequence(1).spawn(runs))))
+        return list(
+            pool.map(job, map(np.random.default_rng, np.random.SeedSequence(1).spawn(runs)))
+        )
 
 
 def compare(a, b, rng, **options):
@@ -39,7 +41,9 @@ def names_the_column(name, sources, sizes):
         if not result.reject or not columns:
             return None
         if name in KINDS:
-            return any(f.kind == KINDS[name] and f.columns[0] in columns for f in result.findings[:1])
+            return any(
+                f.kind == KINDS[name] and f.columns[0] in columns for f in result.findings[:1]
+            )
         return any(columns & set(finding.columns) for finding in result.findings[:3])
 
     return run
@@ -72,24 +76,43 @@ def bounds():
 
             moved = np.array(each(run, runs))
             rows = f"{sizes[0]:,} + {sizes[1]:,}"
-            row(name, rows, f"{truth:.2f}", f"{np.median(moved):.2f}", f"{np.mean(moved > truth):.3f}")
+            row(
+                name,
+                rows,
+                f"{truth:.2f}",
+                f"{np.median(moved):.2f}",
+                f"{np.mean(moved > truth):.3f}",
+            )
 
 
 def cost():
     """the time that findings and `moved` add to a default call that rejects"""
     rng = np.random.default_rng(0)
     cases = {
-        f"{rows:,} + {rows:,} × {columns}": samples.shifted(size, 1, (rows, rows), columns)(rng)
-        for rows, columns, size in [(50, 10, 2), (500, 10, 1), (2000, 10, 0.5), (500, 768, 1), (15_000, 10, 0.2), (10**6, 10, 0.02)]
+        f"{rows:,} + {rows:,} × {columns}": samples.shifted(
+            size, 1, sizes=(rows, rows), columns=columns
+        )(rng)
+        for rows, columns, size in [
+            (50, 10, 2),
+            (500, 10, 1),
+            (2000, 10, 0.5),
+            (500, 768, 1),
+            (15_000, 10, 0.2),
+            (10**6, 10, 0.02),
+        ]
     }
     for name in ["ggplot2/diamonds", "modeldata/lending_club"]:
-        cases[f"1,000 + 1,000 of {name}"] = tables.halves([name], tables.FAULTS["a column is shuffled in 20% of rows"])(rng)
+        cases[f"1,000 + 1,000 of {name}"] = tables.halves(
+            [name], tables.FAULTS["a column is shuffled in 20% of rows"]
+        )(rng)
     table("rows × columns", "the call", "of which they add")
     for name, (a, b) in cases.items():
         # The same resamples at a level that nothing reaches do all the work but theirs.
         calls = [{}, {"n_resamples": 99}, {"n_resamples": 99, "alpha": 1e-308}]
         assert [ts.compare(a, b, rng=0, **own).reject for own in calls] == [True, True, False]
-        whole, explained, bare = seconds(*(lambda own=own, a=a, b=b: ts.compare(a, b, rng=0, **own) for own in calls))
+        whole, explained, bare = seconds(
+            *(lambda own=own, a=a, b=b: ts.compare(a, b, rng=0, **own) for own in calls)
+        )
         added = explained - bare
         row(name, duration(whole), f"{added / (whole - added):.0%}")
 

@@ -31,7 +31,7 @@ def mixed(rng, rows=200):
         "text": holed(rng.choice(list("abcd"), rows).tolist()),
         "date": holed([start.date() + dt.timedelta(n) for n in days]),
         "time": holed([start + dt.timedelta(hours=n) for n in days[::-1]]),
-        "zoned": holed([start.replace(tzinfo=dt.timezone.utc) + dt.timedelta(n % 7) for n in days]),
+        "zoned": holed([start.replace(tzinfo=dt.UTC) + dt.timedelta(n % 7) for n in days]),
         "duration": holed([dt.timedelta(seconds=n % 11) for n in days]),
         "money": holed([Decimal(n % 13) / 4 for n in days]),
         "constant": [1] * rows,

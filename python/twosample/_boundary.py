@@ -1,7 +1,7 @@
 """The plain values that pass between this package and the core."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Literal, Protocol, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from twosample._results.charts import Chart
     from twosample._results.findings import FindingKind
 
-Floats: TypeAlias = NDArray[np.float64]
-Box: TypeAlias = Sequence[tuple[float, float]]
-Scaling: TypeAlias = Literal["raw", "standardised", "ranks", "within"]
-CoreKernel: TypeAlias = tuple[str, Mapping[str, object]]
+type Floats = NDArray[np.float64]
+type Box = Sequence[tuple[float, float]]
+type Scaling = Literal["raw", "standardised", "ranks", "within"]
+type CoreKernel = tuple[str, Mapping[str, object]]
 """The name of a kernel's class, and its fields."""
 
 
@@ -123,7 +123,7 @@ class CoreResult(TypedDict):
     mixture_a: list[tuple[int, float]] | None
     """Each source's index and weight."""
     mixture_b: list[tuple[int, float]] | None
-    parts: "list[CoreResult]"
+    parts: list[CoreResult]
     source: str | None
     summary: str
     findings: list[CoreFinding]

@@ -1,5 +1,3 @@
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,8 +12,8 @@ from twosample._boundary import (
     Floats,
 )
 
-_Curve: TypeAlias = tuple[CoreSample, Floats]
-_Hull: TypeAlias = CoreSample | list[tuple[str, CoreSample]]
+type _Curve = tuple[CoreSample, Floats]
+type _Hull = CoreSample | list[tuple[str, CoreSample]]
 
 CELL_LIMIT: int
 ROW_LIMIT: int

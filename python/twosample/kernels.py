@@ -10,7 +10,7 @@ Any symmetric callable `f(A, B) -> matrix` is a kernel too.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from numpy.typing import ArrayLike
 
@@ -36,9 +36,9 @@ __all__ = [
     "nested_haar",
 ]
 
-Bandwidth: TypeAlias = float | Sequence[float] | Floats | Literal["median"] | None
-Domain: TypeAlias = tuple[float, float] | Sequence[tuple[float, float]] | None
-Function: TypeAlias = Callable[[Floats, Floats], ArrayLike]
+type Bandwidth = float | Sequence[float] | Floats | Literal["median"] | None
+type Domain = tuple[float, float] | Sequence[tuple[float, float]] | None
+type Function = Callable[[Floats, Floats], ArrayLike]
 
 
 def _bandwidth(name: str, value: object) -> object:

@@ -34,13 +34,13 @@ def check() -> None:
         deadline.seconds_left()
 
 
-def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+def batches[Item](items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     """The items, some thousands at a time, until the deadline."""
     for start in range(0, len(items), _BATCH):
         check()
         yield items[start : start + _BATCH]
 
 
-def each(items: Sequence[Item]) -> Iterator[Item]:
+def each[Item](items: Sequence[Item]) -> Iterator[Item]:
     """The items, until the deadline."""
     return chain.from_iterable(batches(items))

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Set
 from contextvars import ContextVar
 from itertools import islice
 from numbers import Integral
-from typing import TypeAlias
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from twosample.kernels import _describe
 from twosample.methods import Permutation, Split
 
 # Quoted, as NumPy imports its random module lazily.
-Seed: TypeAlias = (
+type Seed = (
     "int | Iterable[int] | np.random.SeedSequence | np.random.BitGenerator | np.random.Generator"
     " | np.random.RandomState | None"
 )
@@ -93,7 +92,7 @@ class Call:
         if self._callback:
             self._callback(done, total)
 
-    def __enter__(self) -> "Call":
+    def __enter__(self) -> Call:
         self._tokens = deadline.current.set(self._deadline), lazy.while_waiting.set(self.report)
         return self
 
@@ -116,7 +115,7 @@ def seed(rng: Seed) -> int | None:
     return int(generator(rng).integers(2**53))
 
 
-def generator(rng: Seed) -> "np.random.Generator":
+def generator(rng: Seed) -> np.random.Generator:
     # This is what NumPy itself does with a RandomState, but only from version 2.2 on.
     source = rng._bit_generator if isinstance(rng, np.random.RandomState) else rng
     try:

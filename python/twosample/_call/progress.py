@@ -3,14 +3,14 @@
 import sys
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NoReturn, TypeAlias
+from typing import TYPE_CHECKING, NoReturn
 
 from twosample._words import quoted
 
 if TYPE_CHECKING:
     from tqdm import tqdm
 
-Progress: TypeAlias = bool | Callable[[int, int], object] | None
+type Progress = bool | Callable[[int, int], object] | None
 
 _QUIET_SECONDS = 2.0
 

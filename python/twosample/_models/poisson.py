@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +11,8 @@ from twosample._call import options, scalars
 from twosample._call.options import Seed
 from twosample._models.process import PointProcess
 
-Window: TypeAlias = tuple[float, float] | Sequence[tuple[float, float]]
-Intensity: TypeAlias = float | Callable[[Floats], ArrayLike]
+type Window = tuple[float, float] | Sequence[tuple[float, float]]
+type Intensity = float | Callable[[Floats], ArrayLike]
 
 _MOST_COORDINATES = 2e8
 # A function is also checked at this many further points, in case few are proposed.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from twosample._call import deadline
 from twosample._reading.libraries import classes, is_sparse
 from twosample._reading.precision import WHOLE_FLOATS, Precision
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 _ORDINARY_NUMBERS = {bool, int, float, np.float64}
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from twosample._reading.precision import Precision
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Dtype: TypeAlias = np.dtype[np.generic]
-Selection: TypeAlias = slice | Rows
+type Dtype = np.dtype[np.generic]
+type Selection = slice | Rows
 
 
 def plain(dtype: object) -> Dtype | None:
@@ -46,13 +46,13 @@ class Cells(ABC):
     def column(self, title: str, place: int) -> Column: ...
 
     @abstractmethod
-    def take(self, rows: Selection) -> "Cells": ...
+    def take(self, rows: Selection) -> Cells: ...
 
 
 class Matrix(Cells):
     """A NumPy matrix, or a sparse one, which is made dense only as it is read."""
 
-    def __init__(self, array: "Array | csr_array", precision: Precision | None = None) -> None:
+    def __init__(self, array: Array | csr_array, precision: Precision | None = None) -> None:
         self.array, self._precision = array, precision
 
     def __len__(self) -> int:
@@ -70,7 +70,7 @@ class Matrix(Cells):
             title, self._dense(slice(place, place + 1))[:, 0], self._precision
         )
 
-    def take(self, rows: Selection) -> "Matrix":
+    def take(self, rows: Selection) -> Matrix:
         return Matrix(self.array[rows], self._precision)
 
     def _dense(self, places: slice | Sequence[int]) -> Array:
@@ -99,7 +99,7 @@ class ObjectMatrix(Matrix):
         assert dtype is not None
         return Numbers(self._dense(places).astype(float), Precision.of(dtype))
 
-    def take(self, rows: Selection) -> "ObjectMatrix":
+    def take(self, rows: Selection) -> ObjectMatrix:
         return ObjectMatrix(self.array[rows])
 
 
@@ -120,7 +120,7 @@ class SingleColumn(ABC):
     def read(self, title: str) -> Column: ...
 
     @abstractmethod
-    def take(self, rows: Selection) -> "SingleColumn": ...
+    def take(self, rows: Selection) -> SingleColumn: ...
 
 
 class NestedColumn(SingleColumn):
@@ -143,7 +143,7 @@ class NestedColumn(SingleColumn):
             raise TypeError(f"{title} must be one column, or a matrix of numbers")
         return Column.of(len(self), {"vectors": self._cells.block(range(self._width))})
 
-    def take(self, rows: Selection) -> "NestedColumn":
+    def take(self, rows: Selection) -> NestedColumn:
         return NestedColumn(self._cells.take(rows), self._width)
 
 
@@ -163,5 +163,5 @@ class SeparateColumns(Cells):
     def column(self, title: str, place: int) -> Column:
         return self._columns[place].read(title)
 
-    def take(self, rows: Selection) -> "SeparateColumns":
+    def take(self, rows: Selection) -> SeparateColumns:
         return SeparateColumns([column.take(rows) for column in self._columns])

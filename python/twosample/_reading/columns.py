@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from twosample._boundary import Floats
 from twosample._reading.precision import WHOLE_FLOATS, Precision
 
-Kind: TypeAlias = Literal["numbers", "vectors", "dates", "durations", "text", "objects"]
-Rows: TypeAlias = NDArray[np.intp]
+type Kind = Literal["numbers", "vectors", "dates", "durations", "text", "objects"]
+type Rows = NDArray[np.intp]
 """Indices of rows, with -1 for a missing cell."""
-Mask: TypeAlias = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 
 NANOSECONDS = 10**9
 
@@ -35,7 +35,7 @@ class Numbers:
     """What float64 rounded off, if there are whole numbers too large for it."""
 
     @classmethod
-    def of(cls, matrix: NDArray[np.generic], precision: Precision | None = None) -> "Numbers":
+    def of(cls, matrix: NDArray[np.generic], precision: Precision | None = None) -> Numbers:
         """From a matrix of any real dtype, which may be masked."""
         stored = np.asarray(matrix)
         values, remainders = np.require(stored, np.float64, "A"), None
@@ -52,7 +52,7 @@ class Numbers:
     def present(self) -> Mask:
         return ~np.isnan(self.values).all(axis=1)  # type: ignore[return-value]
 
-    def take(self, rows: Rows) -> "Numbers":
+    def take(self, rows: Rows) -> Numbers:
         remainders = None if self.remainders is None else _gather(self.remainders, rows, 0)
         return Numbers(_gather(self.values, rows), self.precision, remainders)
 
@@ -87,7 +87,7 @@ class Times:
     def present(self) -> Mask:
         return ~np.isnan(self.seconds)
 
-    def take(self, rows: Rows) -> "Times":
+    def take(self, rows: Rows) -> Times:
         return Times(_gather(self.seconds, rows), _gather(self.nanoseconds, rows, 0), self.tick)
 
     def labels(self) -> Sequence[Hashable]:
@@ -109,7 +109,7 @@ class Categories:
     def present(self) -> Mask:
         return self.codes >= 0
 
-    def take(self, rows: Rows) -> "Categories":
+    def take(self, rows: Rows) -> Categories:
         return replace(self, codes=np.append(self.codes, -1)[rows])
 
     def labels(self) -> Sequence[Hashable]:
@@ -117,7 +117,7 @@ class Categories:
         return [levels[code] for code in self.codes.tolist()]
 
 
-Part: TypeAlias = Numbers | Times | Categories
+type Part = Numbers | Times | Categories
 
 
 @dataclass(frozen=True)
@@ -128,11 +128,11 @@ class Column:
     parts: Mapping[Kind, Part]
 
     @classmethod
-    def of(cls, rows: int, parts: Mapping[Kind, Part]) -> "Column":
+    def of(cls, rows: int, parts: Mapping[Kind, Part]) -> Column:
         """Leaves out the parts in which every cell is missing."""
         return cls(rows, {kind: part for kind, part in parts.items() if _has_a_value(part)})
 
-    def take(self, rows: Rows) -> "Column":
+    def take(self, rows: Rows) -> Column:
         return Column.of(len(rows), {kind: part.take(rows) for kind, part in self.parts.items()})
 
     def labels(self) -> list[tuple[Kind, Hashable] | None]:

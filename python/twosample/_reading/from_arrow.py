@@ -32,7 +32,7 @@ class ArrowColumn(SingleColumn):
     def to_numpy(self) -> Array:
         return np.asarray(self.values)
 
-    def take(self, rows: Selection) -> "ArrowColumn":
+    def take(self, rows: Selection) -> ArrowColumn:
         if isinstance(rows, slice):
             return ArrowColumn(self.values[rows])
         # Arrow can slice any column, but cannot gather from string views or run-end encodings.

@@ -26,7 +26,7 @@ class PandasCells(Cells):
     def column(self, title: str, place: int) -> Column:
         return _read(title, self._frame.iloc[:, place].array)
 
-    def take(self, rows: Selection) -> "PandasCells":
+    def take(self, rows: Selection) -> PandasCells:
         return PandasCells(self._frame.iloc[rows])
 
 

@@ -34,7 +34,7 @@ class PolarsColumn(SingleColumn):
     def to_numpy(self) -> Array:
         return np.asarray(self.values)
 
-    def take(self, rows: Selection) -> "PolarsColumn":
+    def take(self, rows: Selection) -> PolarsColumn:
         return PolarsColumn(
             self.values[rows] if isinstance(rows, slice) else self.values.gather(rows)
         )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from twosample._reading.contents import Contents
 from twosample._reading.libraries import is_dask_array, is_dask_frame
 from twosample._reading.table import STEP_CELLS, Table
 
-OfPiece: TypeAlias = Callable[[int, Table], Floats]
+type OfPiece = Callable[[int, Table], Floats]
 """A function of a piece's first row, and of the piece."""
 
 # A column may hold long vectors, which is not known until it is read.
@@ -35,7 +35,7 @@ class InMemory:
     def __len__(self) -> int:
         return len(self.header)
 
-    def narrowed(self, keys: Sequence[Hashable]) -> "InMemory":
+    def narrowed(self, keys: Sequence[Hashable]) -> InMemory:
         return InMemory(self.header.with_keys(keys))
 
     def contents(self) -> list[Contents]:
@@ -72,7 +72,7 @@ class Partitioned:
     def __len__(self) -> int:
         return self._starts()[-1]
 
-    def narrowed(self, keys: Sequence[Hashable]) -> "InMemory | Partitioned":
+    def narrowed(self, keys: Sequence[Hashable]) -> InMemory | Partitioned:
         """The side with these columns alone. A frame is counted, and kept if it proves small."""
         whole, self.header = self.header, self.header.with_keys(keys)
         if self._sizes is not None:
@@ -120,12 +120,12 @@ class Partitioned:
         assert self._sizes is not None, "narrowed() counts the rows"
         return [0, *accumulate(map(int, self._sizes))]
 
-    def _each(self, task: Callable[[object], "_Survey"]) -> "list[_Survey]":
+    def _each(self, task: Callable[[object], _Survey]) -> list[_Survey]:
         return lazy.compute(list(map(_delayed(task), self._partitions)))
 
 
-Pieces: TypeAlias = InMemory | Partitioned
-_Survey: TypeAlias = tuple[int, list[Contents], Any]
+type Pieces = InMemory | Partitioned
+type _Survey = tuple[int, list[Contents], Any]
 
 
 def in_pieces(title: str, data: object) -> Pieces:

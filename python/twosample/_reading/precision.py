@@ -19,7 +19,7 @@ class Precision(IntEnum):
     EXACT = 4
 
     @classmethod
-    def of(cls, dtype: np.dtype[np.generic]) -> "Precision":
+    def of(cls, dtype: np.dtype[np.generic]) -> Precision:
         if dtype.kind != "f":
             return cls.EXACT
         return {2: cls.FLOAT16, 4: cls.FLOAT32}.get(dtype.itemsize, cls.FLOAT64)

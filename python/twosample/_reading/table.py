@@ -35,7 +35,7 @@ class Table:
     """The columns that are data: their names, or else their indices."""
     places: Mapping[Hashable, int] | None = None
     """Where each named column stands in the cells, data or not."""
-    index: "pd.Index | None" = None
+    index: pd.Index | None = None
     """The labels of the rows, if pandas held them."""
 
     def __len__(self) -> int:
@@ -57,13 +57,13 @@ class Table:
         except TypeError:
             return False
 
-    def with_keys(self, keys: Sequence[Hashable]) -> "Table":
+    def with_keys(self, keys: Sequence[Hashable]) -> Table:
         return replace(self, keys=keys)
 
-    def take(self, rows: Selection) -> "Table":
+    def take(self, rows: Selection) -> Table:
         return replace(self, cells=self.cells.take(rows), index=None)
 
-    def slices(self, rows: int) -> Iterator[tuple[int, "Table"]]:
+    def slices(self, rows: int) -> Iterator[tuple[int, Table]]:
         """The table in pieces of this many rows, each with its first row."""
         for start in range(0, len(self), rows):
             deadline.check()

@@ -11,7 +11,7 @@ from twosample._reading.arrays import Array
 from twosample._reading.columns import NANOSECONDS, Times
 from twosample._reading.libraries import classes
 
-_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.timezone.utc)
+_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _MICROSECOND = dt.timedelta(microseconds=1)
 _TICKS = {"s": NANOSECONDS, "ms": 10**6, "us": 10**3, "ns": 1}
 
@@ -70,7 +70,7 @@ def from_object(value: object) -> Instant:
     elif isinstance(value, dt.date) and not isinstance(value, dt.datetime):
         value, tick = dt.datetime.combine(value, dt.time()), 1
     if isinstance(value, dt.datetime):
-        value = value.replace(tzinfo=value.tzinfo or dt.timezone.utc) - _EPOCH
+        value = value.replace(tzinfo=value.tzinfo or dt.UTC) - _EPOCH
     assert isinstance(value, dt.timedelta)
     seconds, microseconds = divmod(value // _MICROSECOND, 10**6)
     return Instant(seconds, 1000 * microseconds, tick)
@@ -84,7 +84,7 @@ def from_text(text: str) -> Instant | None:
     *clock, fraction, sign, zone_hours, zone_minutes = match.groups("0")
     year, month, day, hour, minute, second = map(int, clock)
     try:
-        local = dt.datetime(year, month, day, hour, minute, second, tzinfo=dt.timezone.utc)
+        local = dt.datetime(year, month, day, hour, minute, second, tzinfo=dt.UTC)
     except ValueError:
         return None
     zone = (3600 * int(zone_hours) + 60 * int(zone_minutes)) * (-1 if sign == "-" else 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from twosample._boundary import CoreFinding
 from twosample._encoding import rules
@@ -10,7 +10,7 @@ from twosample._encoding.encoder import Encoder
 from twosample._reading.columns import Mask
 from twosample._results.charts import Chart
 
-FindingKind: TypeAlias = Literal[
+type FindingKind = Literal[
     "shift",
     "spread",
     "extremes",

@@ -1,7 +1,7 @@
 """Coarse descriptions of both sides, which a result keeps for its plot in place of the rows."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Literal, TypeAlias, TypedDict
+from typing import Literal, TypedDict
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class Intensities(_Counts, total=False):
     """What each axis measures, if any measures dates or durations, which are in microseconds."""
 
 
-Outline: TypeAlias = Curves | Intensities
+type Outline = Curves | Intensities
 
 
 def curves(

@@ -91,6 +91,14 @@ impl Derivation {
         self.numbers[number].affine.invert(standardised)
     }
 
+    /// The numbers' strongest common factors, each a unit row, if the numbers are too many to regress.
+    pub fn factors(&self) -> Option<&Array2<f64>> {
+        match &self.relations {
+            Relations::Regressions { .. } => None,
+            Relations::Factors(factors) => Some(factors),
+        }
+    }
+
     /// The matrices that turn scores into [`Departures::whitened`] and [`Departures::residuals`].
     pub fn regressions(&self) -> Option<[&Array2<f64>; 2]> {
         match &self.relations {

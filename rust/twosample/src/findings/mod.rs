@@ -51,10 +51,17 @@ struct Draft {
 impl Explanation {
     pub fn of(table: &Table, leads: &Leads, alpha: f64, run: Run) -> Result<Self> {
         let candidates = searches::all(table, leads, run)?;
-        let moved = bounds(table, &candidates, run)?;
-        let chosen = selection::choose(candidates, table, alpha, run)?;
-        let drafts = chosen.into_iter().map(|(own, pvalue)| Draft::of(own, pvalue, table, run));
-        Ok(Self { drafts: drafts.collect::<Result<_>>()?, moved })
+        let half = |index: usize| match index {
+            0 => {
+                let chosen = selection::choose(candidates.clone(), table, alpha, run)?;
+                let drafts =
+                    chosen.into_iter().map(|(own, pvalue)| Draft::of(own, pvalue, table, run));
+                Ok(Self { drafts: drafts.collect::<Result<_>>()?, ..Self::default() })
+            }
+            _ => Ok(Self { moved: bounds(table, &candidates, run)?, ..Self::default() }),
+        };
+        let mut halves = run.map(2, table.cycles(), half)?;
+        Ok(Self { moved: halves.remove(1).moved, ..halves.remove(0) })
     }
 
     /// How much has moved, with no findings.

@@ -205,6 +205,11 @@ impl<'a> Table<'a> {
         Wording(self.schema())
     }
 
+    /// Roughly the processor cycles that a few searches take.
+    pub fn cycles(&self) -> f64 {
+        1e6 + 100.0 * (self.sides.len() * self.encoded().coordinates.len()) as f64
+    }
+
     /// How many columns are numbers that vary.
     pub fn numbers(&self) -> usize {
         self.fitted.derived.standardised.nrows()

@@ -131,8 +131,11 @@ impl<'a, M> Family<'a, M> {
 
     /// The [leads](Statistic::leads) of all its statistics.
     pub fn leads(&self, run: Run) -> Result<Vec<Lead>> {
-        let each = self.statistics.iter().map(|statistic| statistic.leads(run));
-        Ok(each.collect::<Result<Vec<_>>>()?.concat())
+        /// Processor cycles to count their sets once more, at the least.
+        const CYCLES: f64 = 1e6;
+        Ok(run
+            .map(self.statistics.len(), CYCLES, |index| self.statistics[index].leads(run))?
+            .concat())
     }
 
     pub fn members(&self) -> impl Iterator<Item = &Member> {

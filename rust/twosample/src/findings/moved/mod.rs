@@ -18,8 +18,11 @@ impl Moved {
     /// Gives a test of equality its bound, and makes it the test that no more than `tolerance` has
     /// moved. That rejects only if both do.
     pub fn apply(&self, result: &mut TestResult, tolerance: f64) {
-        let bounds = self.0.iter().map(|gap| gap.lower_bound(result.alpha));
-        let mut moved = bounds.fold(0.0, f64::max);
+        let raise = |most: f64, gap: &Gap| match gap.observed() > most {
+            true => most.max(gap.lower_bound(result.alpha)),
+            false => most,
+        };
+        let mut moved = self.0.iter().fold(0.0, raise);
         if tolerance > 0.0 {
             let least = self.0.iter().map(|gap| gap.pvalue(tolerance)).fold(1.0, f64::min);
             result.pvalue = result.pvalue.max(least);

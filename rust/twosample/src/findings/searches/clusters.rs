@@ -28,7 +28,9 @@ const MOST_IN_ONE_COLUMN: f64 = 0.7;
 /// A cluster with an adjusted p-value below this is sure to be real.
 const SURE: f64 = 1e-4;
 /// The share of its evidence that any other keeps. Pure noise grows clusters with about 10 of it.
-const UNSURE_TRUST: f64 = 0.4;
+const UNSURE_TRUST: f64 = 0.5;
+/// The share of each common factor that is taken out of a direction.
+const DAMPING: f64 = 0.75;
 /// The share of a side that is taken as the first guess, along the gap between the means.
 const FIRST_GUESS: f64 = 0.1;
 
@@ -59,7 +61,10 @@ pub(super) fn candidate(
     let is_ball = table.numbers() <= MOST_FOR_BALLS;
     let quantity = match is_ball {
         true => Quantity::Distance(scales.terms(centre)),
-        false => Quantity::Projection(scales.terms(&centre / centre.dot(&centre).sqrt())),
+        false => {
+            let direction = damped(table, centre);
+            Quantity::Projection(scales.terms(&direction / direction.dot(&direction).sqrt()))
+        }
     };
     let profile = Profile::of(&quantity, table, run)?;
     let stretch = match is_ball {
@@ -109,6 +114,14 @@ fn best(table: &Table, leads: &Leads, run: Run) -> Result<Option<(Cluster, f64)>
     Ok(Some((cluster, bound)))
 }
 
+/// A direction with less of the common factors in it, along which all the rows vary widely.
+fn damped(table: &Table, direction: Array1<f64>) -> Array1<f64> {
+    match table.fitted.derivation.factors().filter(|_| table.numbers() > MOST_FOR_BALLS) {
+        Some(factors) => &direction - DAMPING * factors.t().dot(&factors.dot(&direction)),
+        None => direction,
+    }
+}
+
 struct Cluster {
     centre: Array1<f64>,
     /// The rows whose mean that is.
@@ -135,7 +148,8 @@ impl Growth<'_> {
         let sides = &self.table.sides;
         let contrast = sides.contrast(|row| self.among.contains(row), self.run)?;
         let away = self.points.dot(&aview1(&contrast)) * if self.is_second { -1.0 } else { 1.0 };
-        let mut guess = self.in_order(&project(self.points, away.view(), self.run)?)?;
+        let mut guess =
+            self.in_order(&project(self.points, damped(self.table, away).view(), self.run)?)?;
         guess.retain(|&row| sides.second.contains(row) == self.is_second);
         guess.truncate(((FIRST_GUESS * guess.len() as f64) as usize).max(LEAST_ROWS));
         self.from(guess)
@@ -173,7 +187,7 @@ impl Growth<'_> {
     }
 
     fn farness(&self, centre: &Array1<f64>, members: &[usize]) -> Result<Vec<f64>> {
-        let mut farness = project(self.points, (-centre).view(), self.run)?;
+        let mut farness = project(self.points, damped(self.table, -centre).view(), self.run)?;
         if self.points.nrows() <= MOST_FOR_BALLS {
             for line in self.points.rows() {
                 farness.iter_mut().zip(line).for_each(|(sum, own)| *sum += own * own / 2.0);

@@ -21,16 +21,36 @@ use crate::exec::Run;
 /// Every candidate, from the members' `leads` and from the searches for what other members see.
 pub(super) fn all(table: &Table, leads: &Leads, run: Run) -> Result<Vec<Candidate>> {
     let scales = scales::Scales::new(table);
-    let mut found = leads.candidates(table, run)?;
-    found.extend(columns::candidates(table, run)?);
-    found.extend(relations::candidates(table, leads, &scales, run)?);
+    let mut found = side_by_side(
+        table,
+        &[
+            &|| relations::candidates(table, leads, &scales, run),
+            &|| columns::candidates(table, run),
+            &|| leads.candidates(table, run),
+        ],
+        run,
+    )?;
 
     // A rule on many columns takes long to make, so only one that could be chosen is made.
     let to_beat = found.iter().map(|own| own.merit(1.0)).fold(f64::NEG_INFINITY, f64::max).min(0.0);
-    found.extend(directions::candidates(table, &scales, to_beat, run)?);
-    found.extend(clusters::candidate(table, leads, &scales, to_beat, run)?);
-    found.extend(narrowing::candidates(table, &found, run)?);
+    let further = side_by_side(
+        table,
+        &[
+            &|| Ok(Vec::from_iter(clusters::candidate(table, leads, &scales, to_beat, run)?)),
+            &|| directions::candidates(table, &scales, to_beat, run),
+            &|| narrowing::candidates(table, &found, run),
+        ],
+        run,
+    )?;
+    found.extend(further);
     Ok(found)
+}
+
+type Search<'s> = &'s (dyn Fn() -> Result<Vec<Candidate>> + Sync);
+
+fn side_by_side(table: &Table, searches: &[Search], run: Run) -> Result<Vec<Candidate>> {
+    let found = run.map(searches.len(), table.cycles(), |index| searches[index]())?;
+    Ok(found.into_iter().flatten().collect())
 }
 
 /// Those of single columns alone.

@@ -1,6 +1,6 @@
 //! Normal scores in a form that a rule can keep: broken lines through round knots.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use crate::Result;
 use crate::exec::Run;
@@ -18,12 +18,12 @@ pub(super) const MOST_CURVED: usize = 64;
 /// Each is made when it is first asked for.
 pub(super) struct Scales<'t> {
     table: &'t Table<'t>,
-    known: Vec<OnceCell<(Scale, Vec<f64>)>>,
+    known: Vec<OnceLock<(Scale, Vec<f64>)>>,
 }
 
 impl<'t> Scales<'t> {
     pub fn new(table: &'t Table<'t>) -> Self {
-        Self { table, known: vec![OnceCell::new(); table.numbers()] }
+        Self { table, known: vec![OnceLock::new(); table.numbers()] }
     }
 
     /// A number's scale, and each row's score on it.

@@ -163,7 +163,8 @@ impl SketchPlan {
         let result = drive(&family, &[&null], subject, rule.alpha, run)?;
         let mut found = Vec::new();
         if result.reject {
-            found = [family.leads(run)?, leads_of_cells(&self.column_cells, &sums)].concat();
+            found =
+                [family.leads(run.part(0.0))?, leads_of_cells(&self.column_cells, &sums)].concat();
         }
         Ok((
             result,
