@@ -44,7 +44,7 @@ def burst(extra, width, rate=1000, dimensions=1, trials=None):
         sides, window = (a, rng.permutation(np.r_[b, box])), [(0, 1)] * dimensions
         if trials:
             cuts = (np.sort(rng.integers(len(points), size=trials - 1)) for points in sides)
-            split = map(np.split, sides, cuts)
+            split = map(np.split, sides, cuts, strict=True)
             return tuple(ts.PointProcess.from_trials(own, window=window) for own in split)
         return tuple(ts.PointProcess(points, window=window) for points in sides)
 

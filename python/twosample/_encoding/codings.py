@@ -21,7 +21,7 @@ _SPELLED_GAPS = {"", "nan", "NaN", "NaT", "<NA>", "None"}
 type Recipe = dict[str, Any]
 """A coding as plain values. Stored findings hold these, so add keys, but change none."""
 type Unit = tuple[Kind, float, float]
-"""What a coordinate measures, what its 0 stands for, and its 1 beyond that. Times are in seconds."""
+"""What a coordinate measures, and what its 0 and a step of 1 stand for. Times are in seconds."""
 
 
 class Coded(NamedTuple):

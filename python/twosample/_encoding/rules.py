@@ -1,4 +1,4 @@
-"""What picks out a finding's rows in any table: the core's selector, and how its columns are read."""
+"""What picks out a finding's rows in any table: a selector, and how its columns are read."""
 
 from collections.abc import Hashable, Sequence
 from typing import TypedDict

@@ -50,7 +50,7 @@ class Numbers:
         )
 
     def present(self) -> Mask:
-        return ~np.isnan(self.values).all(axis=1)  # type: ignore[return-value]
+        return ~np.isnan(self.values).all(axis=1)
 
     def take(self, rows: Rows) -> Numbers:
         remainders = None if self.remainders is None else _gather(self.remainders, rows, 0)

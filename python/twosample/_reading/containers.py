@@ -117,7 +117,7 @@ def _from_mapping(title: str, data: Mapping[Hashable, object]) -> Table:
     lazy.refuse_queries(f"the columns of {title}", list(data.values()))
     collected = lazy.collect_together(list(data.values()))
     titles = (f"column {quoted(key)} of {title}" for key in data)
-    columns = list(map(read, titles, collected))
+    columns = list(map(read, titles, collected, strict=True))
     labelled = [column for column in columns if column.index is not None]
     for column in columns:
         if len(column) != len(columns[0]):

@@ -71,4 +71,8 @@ def of_table(table: Table) -> list[Contents]:
 
 
 def of_pieces(columns: int, pieces: Iterable[Sequence[Contents]]) -> list[Contents]:
-    return reduce(lambda total, own: list(map(merged, total, own)), pieces, [Contents()] * columns)
+    return reduce(
+        lambda total, own: list(map(merged, total, own, strict=True)),
+        pieces,
+        [Contents()] * columns,
+    )

@@ -110,7 +110,7 @@ class Partitioned:
     def total(self, of_piece: OfPiece, width: int) -> Floats:
         """The sum over all the rows, each of which becomes `width` numbers."""
         each = _delayed(partial(_in_slices, self.header, of_piece, width))
-        sums = list(map(each, self._starts(), self._partitions))
+        sums = list(map(each, self._starts()[:-1], self._partitions, strict=True))
         while len(sums) > 1:
             sums = [_delayed(sum)(sums[k : k + _FAN_IN]) for k in range(0, len(sums), _FAN_IN)]
         total: Floats = lazy.compute(sums)[0]

@@ -28,6 +28,7 @@ class Precision(IntEnum):
         """The values as a copy of this precision would hold them."""
         if self >= Precision.FLOAT64:
             return values
+        narrow: NDArray[np.floating]
         with np.errstate(over="ignore", under="ignore"):
             narrow = values.astype(np.float16 if self == Precision.FLOAT16 else np.float32)
         if self == Precision.BFLOAT16:
@@ -36,7 +37,7 @@ class Precision(IntEnum):
         return np.where(np.isfinite(narrow) & ~np.isnan(values), narrow, values)
 
 
-def _to_bfloat16(values: NDArray[np.generic]) -> NDArray[np.float32]:
+def _to_bfloat16(values: NDArray[np.floating]) -> NDArray[np.float32]:
     """Keep the upper half of each float32, rounding to the nearest, and ties to even."""
     bits = values.view(np.uint32)
     half = np.uint32(0x7FFF) + (bits >> np.uint32(16) & np.uint32(1))

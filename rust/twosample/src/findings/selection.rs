@@ -16,8 +16,6 @@ use crate::tuning::findings::{LEAST_LEFT, LEAST_LEFT_OF_JOINT, MOST, MOST_PER_CO
 const BINS: usize = 12;
 /// The rounds in which the chances are moved to fit the bins.
 const ROUNDS: usize = 2;
-/// With less evidence in the table, there is no telling how much of it is left.
-const LEAST_EVIDENCE: f64 = 3.0;
 /// A candidate with this much net evidence in the table is plainly there.
 const PLAIN: f64 = 5.0;
 
@@ -120,17 +118,19 @@ impl Model<'_> {
     /// The share of a candidate's evidence that is left, now that `chosen` is fitted too.
     fn left_of(&self, candidate: &Candidate, chosen: &Candidate, whole: Sums) -> f64 {
         let sides = &self.table.sides;
+        // The table cannot tell what is left of a lead that it hardly shows.
+        if candidate.net() < 0.0 {
+            let shares_a_column =
+                candidate.columns().iter().any(|own| chosen.columns().contains(own));
+            return f64::from(!shares_a_column);
+        }
         if let Some((scores, _)) = &candidate.moment {
             let (before, now) =
                 (standard_score(scores, &sides.each), standard_score(scores, &self.each));
             return if now * before > 0.0 { (now / before).powi(2) } else { 0.0 };
         }
         let before = sides.sums(&candidate.rows);
-        if before.surprise(sides.whole) < LEAST_EVIDENCE {
-            let shares_a_column =
-                candidate.columns().iter().any(|own| chosen.columns().contains(own));
-            return f64::from(!shares_a_column);
-        }
+
         let now: Sums = candidate.rows.iter().map(|row| &self.each[row]).sum();
         match (now.surplus_within(whole) > 0.0) == (before.surplus() > 0.0) {
             true => now.surprise(whole) / before.surprise(sides.whole),

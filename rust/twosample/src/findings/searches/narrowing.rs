@@ -3,14 +3,14 @@
 use super::leads::cut_around;
 use super::{extremes, largest};
 use crate::Result;
-use crate::design::Sums;
+use crate::design::{Sums, divergence};
 use crate::encode::{Bands, commonest};
 use crate::exec::Run;
 use crate::findings::Table;
 use crate::findings::candidate::{Candidate, Topic};
 use crate::findings::profile::{Profile, Stretch};
 use crate::rules::{Condition, Quantity, Rowset, Rule};
-use crate::tuning::findings::{LEAST_CONDITION, NARROWED};
+use crate::tuning::findings::{LEAST_CONDITION, NARROWED, SEARCH_SHARE};
 
 /// A column has at most so many categories that are conditions.
 const CATEGORIES: usize = 24;
@@ -20,8 +20,10 @@ const LEAST_GAIN: f64 = 1.05;
 const LEAST_PAID: f64 = 0.6;
 /// The further cuts that are tried for a misfit.
 const LONGER_TAILS: usize = 4;
-/// Rows lie in one category by no chance if that would be this rare.
-const NO_CHANCE: f64 = 1e-9;
+/// Rows are confined to a category if it has this share of them, and chance would give it so many
+/// with no more than `exp(-NO_CHANCE)`.
+const NEARLY_ALL: f64 = 0.9;
+const NO_CHANCE: f64 = 20.0;
 /// Candidates with less merit are too weak to show where they hold.
 const LEAST_MERIT: f64 = -2.0;
 
@@ -38,9 +40,12 @@ pub(super) fn candidates(table: &Table, known: &[Candidate], run: Run) -> Result
     let best = largest(known.iter().map(|own| own.merit(1.0)), NARROWED).into_iter();
     let mut found = Vec::new();
     for wide in best.map(|index| known[index]) {
-        found.extend(
-            narrowed(wide, &conditions, table, run)?.or_else(|| confined(wide, &conditions, table)),
-        );
+        // A narrower set takes the wider one's place, and so keeps what that one has shown.
+        let narrower =
+            narrowed(wide, &conditions, table, run)?.or_else(|| confined(wide, &conditions, table));
+        if let Some(narrower) = narrower {
+            found.push(Candidate { bound: wide.pvalue(table, run)?, ..narrower });
+        }
     }
     Ok(found)
 }
@@ -123,29 +128,38 @@ fn narrowed(
     // What the condition shows by itself is a finding of its own.
     let apart = LEAST_GAIN * wide.evidence + sides.surprise(met, sides.whole, run)?;
     let is_better = found.evidence > apart + LEAST_PAID * tried.ln();
-    // It takes the wider set's place, and so keeps what that one has shown.
-    let bound = if is_better { wide.pvalue(table, run)? } else { 1.0 };
     let cost = if wide.net() > -LEAST_MERIT { wide.cost } else { found.cost };
-    Ok(is_better.then_some(Candidate { bound, cost, ..found }))
+    Ok(is_better.then_some(Candidate { cost, ..found }))
 }
 
-/// Odd cells that all lie in one category. That adds no evidence, but it says where to look.
+/// Odd cells or misfits that nearly all lie in one category. That adds little evidence, but it says
+/// where to look.
 fn confined(
     wide: &Candidate,
     conditions: &[(Condition, Rowset)],
     table: &Table,
 ) -> Option<Candidate> {
-    let (size, used) = (wide.rows.len(), wide.rule.columns());
+    let (size, used) = (wide.rows.len() as f64, wide.rule.columns());
     let is_a_home = |(condition, met): &&(Condition, Rowset)| {
-        let by_chance = (met.len() as f64 / table.sides.len() as f64).powi(size as i32);
+        let (share, chance) =
+            (wide.rows.shared(met) as f64 / size, met.len() as f64 / table.sides.len() as f64);
         let is_other_category =
             matches!(condition, Condition::Text { column, .. } if !used.contains(column));
-        is_other_category && wide.rows.shared(met) == size && by_chance < NO_CHANCE
+        is_other_category
+            && share >= NEARLY_ALL
+            && chance <= 0.5
+            && size * divergence(share, chance) >= NO_CHANCE
     };
-    let homes = conditions.iter().filter(|_| wide.topic.is_odd_cells()).filter(is_a_home);
-    let (condition, _) = homes.min_by_key(|(_, met)| met.len())?;
-    let rule = Rule(vec![wide.subject().clone(), condition.clone()]);
-    Some(Candidate { rule, evidence: wide.evidence * LEAST_GAIN, ..wide.clone() })
+    let can_be_confined = wide.topic.is_odd_cells() || wide.topic == Topic::Misfit;
+    let homes = conditions.iter().filter(|_| can_be_confined).filter(is_a_home);
+    let (condition, met) = homes.min_by_key(|(_, met)| met.len())?;
+    Some(Candidate {
+        rule: Rule(vec![wide.subject().clone(), condition.clone()]),
+        rows: wide.rows.and(met),
+        weight: wide.weight * SEARCH_SHARE / conditions.len() as f64,
+        evidence: wide.evidence * LEAST_GAIN,
+        ..wide.clone()
+    })
 }
 
 /// The candidate's rule. For a misfit, whose best cut is further in once it is narrowed, more cuts too.
