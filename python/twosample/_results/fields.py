@@ -68,7 +68,8 @@ class ColumnResult:
     Attributes:
         pvalue: Adjusted, so that `alpha` bounds the chance of naming any unchanged column.
         effect: From 0 to 1: the Kolmogorov-Smirnov distance for numbers and times, and the total
-            variation distance for categories.
+            variation distance for categories. Beyond the eight commonest categories it leaves out
+            what chance alone would give, so it is near 0 for like sides however many there are.
 
     Examples:
         >>> import twosample as ts

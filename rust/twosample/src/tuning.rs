@@ -40,6 +40,11 @@ pub(crate) mod cells {
     /// The most cells of categories that become features. The commonest are kept.
     pub const MOST_CATEGORY_FEATURES: usize = 256;
 
+    /// So many of the commonest categories enter a column's effect as they stand, so that it is the
+    /// plain distance for a column of few. Between like sides of `n` rows each, chance gives that
+    /// many an effect of at most about `1.5 / √n`, near the `1.2 / √n` of a column of numbers.
+    pub const FACE_VALUE_CATEGORIES: usize = 8;
+
     /// In a sketch, the columns of categories divide this many cells between them. Beyond those,
     /// categories share a cell.
     pub const CATEGORY_CELLS: usize = 8192;

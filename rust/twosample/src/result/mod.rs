@@ -39,6 +39,7 @@ pub struct ColumnResult {
     /// Its p-value, adjusted so that `alpha` bounds the chance of naming any unchanged column.
     pub pvalue: f64,
     /// From 0 to 1: the Kolmogorov-Smirnov distance for numbers, total variation for categories.
+    /// Beyond the eight commonest categories, it leaves out what chance alone would give.
     pub effect: f64,
 }
 

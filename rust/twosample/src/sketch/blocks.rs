@@ -66,6 +66,18 @@ impl BlockSums {
         self.gaps.slice(s![..self.own_blocks, span]).sum_axis(Axis(0)) / self.own_blocks as f64
     }
 
+    /// For features that are 0 or 1: the rows of the smaller side and of the other that have each,
+    /// and all the rows of those sides.
+    pub fn counts(&self, span: Range<usize>) -> (Vec<[f64; 2]>, [f64; 2]) {
+        let [fewer, more] = self.sizes;
+        let split = |(gap, total): (f64, &f64)| {
+            let own = ((gap * more + total) * fewer / (fewer + more)).round();
+            [own, total - own]
+        };
+        let gaps = self.observed(span.clone());
+        (gaps.into_iter().zip(self.totals(span)).map(split).collect(), self.sizes)
+    }
+
     /// A form leaves out each block's product with itself. For features of this total variance over
     /// the blocks, that removes so much more than the bias.
     pub fn left_out(&self, variance: f64) -> f64 {

@@ -125,8 +125,7 @@ impl Test<'_> {
         let (each, alpha) = (run.part(1.0 / (1 + guards.len()) as f64), self.rule.alpha);
         let describe = |views: &Views| {
             if self.own.is_none() && subject.model == Model::Samples && subject.columns.is_none() {
-                let strata = design.rows_by_stratum(run)?;
-                subject.columns = Some(effects::of_rows(views.encoded(), &strata, run)?);
+                subject.columns = Some(effects::of_rows(views.encoded(), design, run)?);
             }
             subject.not_compared = views.not_compared(run)?;
             Ok(())
@@ -187,6 +186,6 @@ impl Test<'_> {
     /// Each column's effect in all the rows of a design.
     fn effects(&self, design: &Design, run: Run) -> Result<ColumnEffects> {
         let encoded = Encoded::fit(&design.arrange(self.pooled.clone(), run)?, run)?;
-        effects::of_rows(&encoded, &design.rows_by_stratum(run)?, run)
+        effects::of_rows(&encoded, design, run)
     }
 }
