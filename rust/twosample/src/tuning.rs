@@ -438,6 +438,52 @@ pub(crate) mod wild {
     pub const MOST_SKEW_ALLOWANCE: f64 = 2.0;
 }
 
+/// The findings of regressions and point processes. Judged by the section `regions`.
+pub(crate) mod regions {
+    /// A reader takes in about this many.
+    pub const MOST_FINDINGS: usize = 3;
+
+    /// The searches, each of which sets one region aside. Some only find the fringe of an earlier
+    /// one, so there are more than findings.
+    pub const ROUNDS: usize = 5;
+
+    /// Each search weighs this many regions with care, since its guide ignores groups and trials.
+    pub const PROPOSALS: usize = 6;
+
+    /// A long range is placed to this fraction of its length. Finer steps add candidates that are
+    /// nearly the same, and each costs time and some of the level.
+    pub const STEPS_PER_RANGE: usize = 16;
+
+    /// Fewer points cannot stand out among the ranges of their size, unless the exposures are far
+    /// apart.
+    pub const LEAST_POINTS: usize = 4;
+
+    /// A box restricts at most this many axes, which is all that a sentence can hold.
+    pub const BOX_SIDES: usize = 3;
+
+    /// They are chosen among the axes that look best alone, so that many axes cost little time.
+    pub const BOX_AXES: usize = 4;
+
+    /// Boxes grow from this many of the best ranges, and from both halves of this many axes.
+    pub const BOX_STARTS: usize = 3;
+    pub const SPLIT_AXES: usize = 2;
+
+    /// Each side of a box is placed this often: once roughly, and once given the others.
+    pub const CLIMBS: usize = 2;
+
+    /// Events are called a burst if they are this many times as dense as their side's average. A
+    /// daily peak is seldom above half of that.
+    pub const BURST_DENSITY: f64 = 8.0;
+
+    /// A range of an input has at least this many rows, and this share of them. A narrower one would
+    /// be about a few outliers, and not about the curve.
+    pub const LEAST_CURVE_ROWS: usize = 6;
+    pub const NARROWEST_CURVE_SHARE: f64 = 0.005;
+
+    /// Curves are compared only where each side has this many rows. One would show no noise.
+    pub const LEAST_ROWS_OF_A_SIDE: usize = 2;
+}
+
 /// The profile test for credal sets, whose level is approximate. Judged by the section
 /// `credal_sets`.
 pub(crate) mod profile {

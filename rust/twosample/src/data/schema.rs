@@ -28,6 +28,10 @@ impl Schema {
         self.names.as_ref().map_or_else(|| column.to_string(), |names| names[column].clone())
     }
 
+    pub fn is_named(&self) -> bool {
+        self.names.is_some()
+    }
+
     /// What a sentence calls a column. A name that is a number alone would read as a value.
     pub fn spoken_name(&self, column: usize) -> String {
         match self.name(self.first_of_vector(column)) {

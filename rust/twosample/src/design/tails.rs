@@ -30,6 +30,24 @@ pub(crate) fn of_count([n1, n2]: [usize; 2], size: usize, count: usize) -> f64 {
     (2.0 * sum * log_chance.exp()).min(1.0)
 }
 
+/// Twice the binomial tail, for rows that fall on each side independently with these `chances`.
+pub(crate) fn of_tosses(chances: [f64; 2], counts: [usize; 2]) -> f64 {
+    let high = usize::from(counts[1] as f64 * chances[0] > counts[0] as f64 * chances[1]);
+    let (size, count) = (counts[0] + counts[1], counts[high]);
+    let log_powers = (0..2).filter(|&k| counts[k] > 0).map(|k| counts[k] as f64 * chances[k].ln());
+    let log_chance = log_choose(size, count) + log_powers.sum::<f64>();
+    // The further terms, as multiples of that chance.
+    let (mut term, mut sum) = (1.0, 1.0);
+    for k in count..size {
+        term *= (size - k) as f64 * chances[high] / ((k + 1) as f64 * chances[1 - high]);
+        sum += term;
+        if term < NEGLIGIBLE * sum {
+            break;
+        }
+    }
+    (2.0 * sum * log_chance.exp()).min(1.0)
+}
+
 /// The chance that [`of_count`] is at most `level`. For a small set that is well below the level,
 /// since few counts are possible.
 pub(crate) fn chance_of_reaching([n1, n2]: [usize; 2], size: usize, level: f64) -> f64 {
@@ -121,6 +139,13 @@ mod tests {
         assert!((of_count([4, 4], 4, 3) - 2.0 * 17.0 / 70.0).abs() < 1e-12);
         assert!((of_count([4, 4], 4, 0) - 2.0 / 70.0).abs() < 1e-12);
         assert_eq!(of_count([4, 4], 4, 2), 1.0);
+    }
+
+    #[test]
+    fn tosses_have_the_binomial_tail() {
+        assert!((of_tosses([0.5, 0.5], [1, 5]) - 2.0 * 7.0 / 64.0).abs() < 1e-12);
+        assert!((of_tosses([0.1, 0.9], [2, 1]) - 2.0 * 0.028).abs() < 1e-12);
+        assert_eq!(of_tosses([0.5, 0.5], [3, 3]), 1.0);
     }
 
     #[test]

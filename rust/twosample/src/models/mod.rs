@@ -4,6 +4,7 @@
 mod credal;
 mod precomputed;
 mod processes;
+mod regions;
 mod regression;
 mod samples;
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::data::PooledRows;
 use crate::encode::Encoded;
 use crate::exec::{Run, memory};
 use crate::{Result, Sample};
@@ -69,6 +70,24 @@ impl Cells for Encoded {
     }
 }
 
+impl Cells for PooledRows {
+    fn rows(&self) -> usize {
+        self.points.len()
+    }
+
+    fn column(&self, column: usize, run: Run) -> Result<Cow<'_, [f64]>> {
+        self.points.column(column, run).map(Cow::from)
+    }
+
+    fn text(&self, column: usize, value: f64) -> Option<&[u8]> {
+        self.codebook.text(column, value)
+    }
+
+    fn codes(&self, column: usize, text: &[u8]) -> Vec<f64> {
+        self.codebook.code(column, text).into_iter().collect()
+    }
+}
+
 /// One bit for each row.
 #[derive(Clone)]
 pub(crate) struct Rowset(Vec<u64>);
@@ -101,6 +120,11 @@ impl Rowset {
     /// Drops the rows that `other` lacks.
     pub fn keep(&mut self, other: &Self) {
         self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own &= other);
+    }
+
+    /// Drops the rows that `other` has.
+    pub fn remove(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own &= !other);
     }
 
     pub fn and(&self, other: &Self) -> Self {

@@ -1,8 +1,10 @@
 //! Two regression curves.
 
+mod contrasts;
 mod dictionary;
 mod errors;
 mod factor;
+mod findings;
 mod fits;
 mod indicators;
 mod inputs;
@@ -15,8 +17,10 @@ mod wild;
 
 use std::sync::Arc;
 
+use contrasts::{Contrasts, Sides};
 use dictionary::Dictionary;
 use factor::Factor;
+use findings::Narrator;
 use indicators::Spread;
 use inputs::Inputs;
 use ndarray::{Array1, ArrayView1, Axis};
@@ -40,6 +44,7 @@ const NAMES: [&str; 2] = ["the first regression (a)", "the second regression (b)
 pub struct Regression<'a> {
     x: Sample<'a>,
     y: ArrayView1<'a, f64>,
+    response: Option<String>,
 }
 
 impl<'a> Regression<'a> {
@@ -54,7 +59,12 @@ impl<'a> Regression<'a> {
             x.rows.nrows() == y.len(),
             DataError::ResponseLength { rows: x.rows.nrows(), responses: y.len() }
         );
-        Ok(Self { x, y })
+        Ok(Self { x, y, response: None })
+    }
+
+    /// What findings call `y`. If both sides name it, the first one's name stands.
+    pub fn response(self, name: impl Into<String>) -> Self {
+        Self { response: Some(name.into()), ..self }
     }
 }
 
@@ -112,10 +122,16 @@ pub fn compare_regressions(
         };
         let names = NAMES.map(|name| format!("x of {name}"));
         let pooled = PooledRows::new(&[(&names[0], &xa), (&names[1], &xb)], takes, run)?;
-        let Spread { numbers, categories, not_compared } =
-            indicators::spread(design.arrange(pooled, run)?, run)?;
+        let arranged = design.arrange(pooled, run)?;
+        let (mut y, step) = responses(a, b);
+        let narrator = own.is_none().then(|| Narrator {
+            inputs: arranged.clone(),
+            response: a.response.as_deref().or(b.response.as_deref()).unwrap_or("y"),
+            step,
+            names: options.side_names(),
+        });
+        let Spread { numbers, categories, not_compared } = indicators::spread(arranged, run)?;
 
-        let mut y = responses(a, b);
         if let Some(layout) = design.layout() {
             y = y.select(Axis(0), &layout.order);
         }
@@ -128,7 +144,7 @@ pub fn compare_regressions(
         }
 
         let inputs = Inputs::new(&numbers, run)?;
-        let curves = Curves { inputs, categories, y, design, own: own.as_ref() };
+        let curves = Curves { inputs, categories, y, design, own: own.as_ref(), narrator };
         let subject =
             Subject { not_compared, ..Subject::new(Model::Curves, choice, &curves.design) };
         match method {
@@ -148,6 +164,8 @@ struct Curves<'a> {
     design: Design,
     /// The caller's kernels.
     own: Option<&'a KernelList>,
+    /// The caller's own kernels get no findings.
+    narrator: Option<Narrator<'a>>,
 }
 
 impl Curves<'_> {
@@ -163,6 +181,12 @@ impl Curves<'_> {
         Dictionary::new(self.y.len(), self.inputs.dictionary(run)?, self.design.layout(), run)
     }
 
+    /// What the pooled curve leaves of `y`.
+    fn residuals(&self, run: Run) -> Result<Array1<f64>> {
+        let y = self.y.view();
+        self.dictionary(run)?.smoothers(&[Target::new(y)], run)?[0].residuals(y, run)
+    }
+
     /// The MMD with each row weighted by its `y`, or by what the pooled curve leaves of that.
     fn permutation_test(
         &self,
@@ -172,31 +196,32 @@ impl Curves<'_> {
         run: Run,
     ) -> Result<TestResult> {
         let null = Permutation::new(self.design.strata(), self.kernel_count(), rule)?;
-        let y = self.y.view();
-        let weights = if detrend {
-            self.dictionary(run)?.smoothers(&[Target::new(y)], run)?[0].residuals(y, run)?
-        } else {
-            y.to_owned()
-        };
+        let weights = if detrend { self.residuals(run)? } else { self.y.clone() };
         let units = match self.design.layout() {
             Some(layout) => layout.weighted_units(|row| weights[row], run)?,
             None => Units { weights: Some(weights.to_vec()), ..Units::default() },
         };
         let kernels = self.kernels(Summing::labels(&units, null.count()), run.part(SET_UP))?;
-        drive(
-            &Family::of_kernels(kernels, &units),
-            &[&null],
-            subject,
-            rule.alpha,
-            run.part(1.0 - SET_UP),
-        )
+        let family = Family::of_kernels(kernels, &units);
+        let mut result = drive(&family, &[&null], subject, rule.alpha, run.part(1.0 - SET_UP))?;
+        if let Some(narrator) = self.narrator.as_ref().filter(|_| result.reject) {
+            let residuals = if detrend { weights } else { self.residuals(run)? };
+            let sides = Sides::alike(&self.design, run)?;
+            let contrasts = Contrasts::new(residuals.view(), residuals.view(), &sides, run)?;
+            result.findings = narrator.findings(&contrasts, rule.alpha, run)?;
+        }
+        Ok(result)
     }
 }
 
-/// The pooled `y`. The statistic is in its unit squared, so one whose square would leave the range
-/// of float64 is divided by its largest magnitude.
-fn responses(a: &Regression, b: &Regression) -> Array1<f64> {
+/// The pooled `y`, and what a step of 1 in it stands for. The statistic is in its unit squared, so
+/// one whose square would leave the range of float64 is divided by its largest magnitude.
+fn responses(a: &Regression, b: &Regression) -> (Array1<f64>, f64) {
     let y: Array1<f64> = a.y.iter().chain(b.y).copied().collect();
     let largest = y.fold(0.0, |largest: f64, y| largest.max(y.abs()));
-    if largest == 0.0 || (1e-50..1e50).contains(&largest) { y } else { y / largest }
+    if largest == 0.0 || (1e-50..1e50).contains(&largest) {
+        (y, 1.0)
+    } else {
+        (y / largest, largest)
+    }
 }

@@ -10,6 +10,7 @@ use ndarray::{Array1, Array2, Zip};
 use rand::Rng;
 use rand::seq::SliceRandom;
 
+use super::contrasts::{Contrasts, Sides};
 use super::fits::Fits;
 use super::spans::Spans;
 use super::{Curves, errors};
@@ -38,7 +39,17 @@ pub(super) fn test(curves: &Curves, subject: Subject, rule: Rule, run: Run) -> R
     let shuffles =
         Bootstrap { fits: &fits, count, draws: LabelShuffles::new(&curves.design, count, run)? };
     let family = Family::of_kernels(kernels, Units::PLAIN);
-    drive(&family, &[&signs, &shuffles], subject, rule.alpha, run.part(1.0 - SET_UP))
+    let mut result =
+        drive(&family, &[&signs, &shuffles], subject, rule.alpha, run.part(1.0 - SET_UP))?;
+    if let Some(narrator) = curves.narrator.as_ref().filter(|_| result.reject) {
+        // The fitted label is that of the first side.
+        let labels = fits.label.residuals.iter().map(|own| -own / fits.label_unit);
+        let sides = Sides::fitted(labels, &curves.design, run)?;
+        let (residuals, errors) = (fits.y.residuals.view(), signs.draws.errors.view());
+        let contrasts = Contrasts::new(residuals, errors, &sides, run)?;
+        result.findings = narrator.findings(&contrasts, rule.alpha, run)?;
+    }
+    Ok(result)
 }
 
 /// One way to resample the product of the residuals.

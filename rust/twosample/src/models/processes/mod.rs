@@ -1,9 +1,14 @@
 //! Two point processes on one window.
 
+mod counts;
+mod findings;
+
+use counts::Trials;
+use findings::Narrator;
 use ndarray::{ArrayView2, Zip, s};
 
 use super::samples;
-use crate::data::{LANES, PooledRows, check_finite_cells, check_size};
+use crate::data::{LANES, PooledRows, Takes, check_finite_cells, check_size};
 use crate::design::{Design, Null, Permutation, Relabelling, Resampler, Units};
 use crate::driver::{SET_UP, drive};
 use crate::encode::{Views, rounding};
@@ -12,14 +17,14 @@ use crate::exec::{Run, memory};
 use crate::kernels::{Summing, check_box, check_pairwise_rows};
 use crate::members::{Family, bursts, family};
 use crate::result::{Model, Subject};
-use crate::{Domain, Hypothesis, Method, Options, Result, TestResult, limits};
+use crate::{Domain, Hypothesis, Method, Options, Result, Sample, TestResult, Unit, limits};
 
 const NAMES: [&str; 2] = ["the first process (a)", "the second process (b)"];
 
 /// Events seen in a window of time, the plane or any box.
 #[derive(Clone, Debug)]
 pub struct PointProcess<'a> {
-    points: ArrayView2<'a, f64>,
+    points: Sample<'a>,
     window: Domain,
     exposure: f64,
     /// The number of points in each trial, if trials were kept apart.
@@ -37,7 +42,7 @@ impl<'a> PointProcess<'a> {
     pub fn new(points: ArrayView2<'a, f64>, window: &[(f64, f64)], exposure: f64) -> Result<Self> {
         ensure!((1e-25..=1e25).contains(&exposure), DataError::InvalidExposure { value: exposure });
         check_points("points", points, window)?;
-        Ok(Self { points, window: window.to_vec(), exposure, trials: None })
+        Ok(Self { points: Sample::new(points), window: window.to_vec(), exposure, trials: None })
     }
 
     /// Independent repeats of any point process, Poisson or not.
@@ -65,11 +70,25 @@ impl<'a> PointProcess<'a> {
             start += count;
         }
         Ok(Self {
-            points,
+            points: Sample::new(points),
             window: window.to_vec(),
             exposure: counts.len() as f64,
             trials: Some(counts.to_vec()),
         })
+    }
+
+    /// What findings call the axes. Both sides must have the same.
+    pub fn names<N: ToString>(self, names: impl IntoIterator<Item = N>) -> Self {
+        Self { points: self.points.names(names), ..self }
+    }
+
+    /// What an axis's numbers stand for, such as dates. Both sides must have the same.
+    pub fn unit(self, axis: usize, unit: Unit) -> Self {
+        Self { points: self.points.unit(axis, unit), ..self }
+    }
+
+    fn len(&self) -> usize {
+        self.points.rows.nrows()
     }
 }
 
@@ -152,7 +171,7 @@ pub fn compare_processes(
             ],
         )?,
     };
-    let (sizes, rule) = ([a.points.nrows(), b.points.nrows()], options.rule);
+    let (sizes, rule) = ([a.len(), b.len()], options.rule);
     let rows = sizes[0] + sizes[1];
     let mut listed = options.own_kernels()?;
     if listed.is_none() && trials.is_none() && rows > limits::UNASKED_ROWS {
@@ -167,10 +186,8 @@ pub fn compare_processes(
     let listed = listed.map(|list| list.on_window(&a.window));
 
     options.run_test(false, |run| {
-        let pooled = PooledRows::of_numbers(
-            &[(NAMES[0], a.points.view()), (NAMES[1], b.points.view())],
-            run,
-        )?;
+        let parts = [(NAMES[0], &a.points.reborrow()), (NAMES[1], &b.points.reborrow())];
+        let pooled = PooledRows::new(&parts, Takes::FiniteNumbers, run)?;
         let (model, design, units) = match trials {
             Some((a, b)) => {
                 (Model::Trials, Design::independent([a.len(), b.len()]), whole_trials(a, b, run)?)
@@ -179,10 +196,25 @@ pub fn compare_processes(
         };
         let subject = Subject::new(model, choice, &design);
         let compares_shapes = hypothesis == Hypothesis::Proportionality;
+        let explained = |mut result: TestResult| {
+            if result.reject && options.kernels.is_none() {
+                let of_points = units.of_rows.as_deref();
+                let narrator = Narrator {
+                    pooled: &pooled,
+                    window: &a.window,
+                    sizes,
+                    exposures: (!compares_shapes).then_some([a.exposure, b.exposure]),
+                    trials: of_points.map(|of_points| Trials { sides: design.sizes(), of_points }),
+                    names: options.side_names(),
+                };
+                result.findings = narrator.findings(rule.alpha, run)?;
+            }
+            Ok(result)
+        };
         if compares_shapes && sizes[0].min(sizes[1]) >= 2 {
             // Given their number, a process's points are a sample of its shape.
             let test = samples::Test { pooled: &pooled, own: listed.as_ref(), rule };
-            return test.run(&design, &[], subject, run);
+            return explained(test.run(&design, &[], subject, run)?);
         }
 
         let mut coin = None;
@@ -208,7 +240,7 @@ pub fn compare_processes(
                 members.add(bursts, family::BURST_SHARE);
             }
         }
-        drive(&members, &[&*null], subject, rule.alpha, run.part(1.0 - SET_UP))
+        explained(drive(&members, &[&*null], subject, rule.alpha, run.part(1.0 - SET_UP))?)
     })
 }
 
