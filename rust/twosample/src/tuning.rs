@@ -447,12 +447,26 @@ pub(crate) mod regions {
     /// one, so there are more than findings.
     pub const ROUNDS: usize = 5;
 
-    /// Each search weighs this many regions with care, since its guide ignores groups and trials.
+    /// Each search weighs this many ranges, and as many boxes, with care, since its guide ignores groups and trials.
     pub const PROPOSALS: usize = 6;
 
     /// A long range is placed to this fraction of its length. Finer steps add candidates that are
     /// nearly the same, and each costs time and some of the level.
     pub const STEPS_PER_RANGE: usize = 16;
+
+    /// A rough range is placed to this fraction of its length. Such ranges have this share of the
+    /// weight, and those that reach an end of the axis have this share of the rest and of that.
+    /// The two shares cost a fine, closed range half of its weight.
+    pub const ROUGH_STEPS: usize = 3;
+    pub const ROUGH_WEIGHT: f64 = 1.0 / 3.0;
+    pub const OPEN_ENDED_WEIGHT: f64 = 0.25;
+
+    /// The weight of "everywhere". It is one candidate, so it needs less than all the others.
+    pub const OVERALL_WEIGHT: f64 = 1.0 / 3.0;
+
+    /// Regions that reach `alpha` compete by their score less this share of their cost. Bonferroni's
+    /// whole cost counts overlapping ranges as apart, and would often prefer a vague "everywhere".
+    pub const COST_IN_CHOICE: f64 = 0.6;
 
     /// Fewer points cannot stand out among the ranges of their size, unless the exposures are far
     /// apart.
@@ -468,8 +482,9 @@ pub(crate) mod regions {
     pub const BOX_STARTS: usize = 3;
     pub const SPLIT_AXES: usize = 2;
 
-    /// Each side of a box is placed this often: once roughly, and once given the others.
-    pub const CLIMBS: usize = 2;
+    /// This many of those boxes have each side placed again, given the others. To do so for all
+    /// takes half as long again.
+    pub const BOXES_REFINED: usize = 2;
 
     /// Events are called a burst if they are this many times as dense as their side's average. A
     /// daily peak is seldom above half of that.

@@ -1,7 +1,8 @@
 //! The ranges of one coordinate, at every scale, in a number that is linear in the rows.
 //!
 //! Each rung has ranges of up to twice as many rows as the last, whose ends lie on a coarser grid of
-//! ranks. Every rung has the same weight, which its ranges share.
+//! ranks. Every length has the same weight. Part of it goes to a second, rough rung and part to the
+//! ranges that reach an end: those are few, so a faint difference can still stand out among them.
 
 use std::ops::Range;
 
@@ -11,7 +12,7 @@ use crate::data::Unit;
 use crate::exec::{Run, memory};
 use crate::order::from_sort_key;
 use crate::rules::Cut;
-use crate::tuning::regions::STEPS_PER_RANGE;
+use crate::tuning::regions::{OPEN_ENDED_WEIGHT, ROUGH_STEPS, ROUGH_WEIGHT, STEPS_PER_RANGE};
 
 pub(super) struct Ladder {
     /// Each value's key and row, in order of value.
@@ -25,7 +26,9 @@ struct Rung {
     step: usize,
     /// The ranks at which ranges start and end. None splits equal values.
     bounds: Vec<u32>,
-    ranges: usize,
+    /// Its ranges that reach neither end of the ladder, and those that reach one.
+    ranges: [usize; 2],
+    weight: f64,
 }
 
 /// Some ranks of a ladder.
@@ -76,9 +79,18 @@ impl Ladder {
         let sizes = std::iter::successors(Some(least), |size| Some(2 * size));
         let mut rungs = Vec::new();
         for least in sizes.take_while(|&size| size < sorted.len()) {
-            rungs.push(Rung::new(&sorted, least, run)?);
+            // With the root as its step, a rung has about as many ranges as there are rows.
+            let (fine, rough) = (least.isqrt().max(least / STEPS_PER_RANGE), least / ROUGH_STEPS);
+            if rough > fine {
+                rungs.push(Rung::new(&sorted, least, rough, ROUGH_WEIGHT, run)?);
+                rungs.push(Rung::new(&sorted, least, fine, 1.0 - ROUGH_WEIGHT, run)?);
+            } else {
+                rungs.push(Rung::new(&sorted, least, fine, 1.0, run)?);
+            }
         }
-        rungs.retain(|rung| rung.ranges > 0);
+        rungs.retain(|rung| rung.ranges != [0; 2]);
+        let total: f64 = rungs.iter().map(|rung| rung.weight).sum();
+        rungs.iter_mut().for_each(|rung| rung.weight /= total);
         Ok(Self { sorted, rungs })
     }
 
@@ -101,20 +113,22 @@ impl Ladder {
         let mut found = Vec::new();
         for rung in &self.rungs {
             run.check()?;
-            let (mut best, mut place) = (0.0, None);
+            let (mut best, mut places) = ([0.0; 2], [None, None]);
             rung.each_start(|start, ends| {
                 for &end in ends {
                     let (from, to) = (below[start], below[end as usize]);
                     let [square, spread] = scorer.fraction([to[0] - from[0], to[1] - from[1]]);
-                    if square > best * spread && spread > 0.0 {
-                        (best, place) = (square / spread, Some(start..end as usize));
+                    let class = usize::from(start == 0 || end as usize == self.sorted.len());
+                    if square > best[class] * spread && spread > 0.0 {
+                        (best[class], places[class]) = (square / spread, Some(start..end as usize));
                     }
                 }
             });
-            found.extend(place.map(|ranks| {
-                let cost = ((self.rungs.len() * rung.ranges) as f64).ln();
-                (best - cost, Stretch { ranks, step: rung.step, cost })
-            }));
+            let scored = places.into_iter().enumerate().filter_map(|(class, ranks)| {
+                let (ranks, cost) = (ranks?, rung.cost(class));
+                Some((best[class] - cost, Stretch { ranks, step: rung.step, cost }))
+            });
+            found.extend(scored.max_by(|a, b| a.0.total_cmp(&b.0)));
         }
         Ok(found)
     }
@@ -143,9 +157,13 @@ fn inclusive_cut(low: f64, high: f64, unit: Unit) -> Cut {
 }
 
 impl Rung {
-    fn new(sorted: &[(u64, u32)], least: usize, run: Run) -> Result<Self> {
-        // With the root as its step, a rung has about as many ranges as there are rows.
-        let step = least.isqrt().max(least / STEPS_PER_RANGE);
+    fn new(
+        sorted: &[(u64, u32)],
+        least: usize,
+        step: usize,
+        weight: f64,
+        run: Run,
+    ) -> Result<Self> {
         let mut bounds = memory::with_capacity(WHAT, 2 * sorted.len() / step + 3, run)?;
         bounds.push(0);
         let mut end = 0;
@@ -161,11 +179,21 @@ impl Rung {
             }
             bounds.push(end as u32);
         }
-        let mut rung = Self { least, step, bounds, ranges: 0 };
-        let mut ranges = 0;
-        rung.each_start(|_, ends| ranges += ends.len());
-        rung.ranges = ranges;
-        Ok(rung)
+        let rung = Self { least, step, bounds, ranges: [0; 2], weight };
+        let mut ranges = [0; 2];
+        rung.each_start(|start, ends| {
+            let to_the_top = usize::from(ends.last() == Some(&(sorted.len() as u32)));
+            let open_ended = if start == 0 { ends.len() } else { to_the_top };
+            ranges = [ranges[0] + ends.len() - open_ended, ranges[1] + open_ended];
+        });
+        Ok(Self { ranges, ..rung })
+    }
+
+    /// Minus the log of the weight of one range, in either class of `ranges`.
+    fn cost(&self, class: usize) -> f64 {
+        let shares = [1.0 - OPEN_ENDED_WEIGHT, OPEN_ENDED_WEIGHT];
+        let share = if self.ranges[1 - class] == 0 { 1.0 } else { shares[class] };
+        (self.ranges[class] as f64 / (self.weight * share)).ln()
     }
 
     /// Visits each bound, with those at which a range from it may end. No range has every row.
@@ -210,9 +238,18 @@ mod tests {
                 let from = |start: &usize| {
                     bounds.iter().filter(|end| sizes.contains(&end.saturating_sub(*start))).count()
                 };
-                assert_eq!(rung.ranges, bounds.iter().map(from).sum::<usize>());
-                assert!(rung.ranges <= 2 * values.len());
+                let ranges: usize = rung.ranges.iter().sum();
+                assert_eq!(ranges, bounds.iter().map(from).sum::<usize>());
+                assert!(ranges <= 2 * values.len());
             }
+            let mut weight = 0.0;
+            for rung in &ladder.rungs {
+                rung.each_start(|start, ends| {
+                    let class = |&end: &u32| usize::from(start == 0 || end == 1000);
+                    weight += ends.iter().map(|end| (-rung.cost(class(end))).exp()).sum::<f64>();
+                });
+            }
+            assert!(distinct == 1 || (weight - 1.0).abs() < 1e-9);
             assert_eq!(ladder.rungs.is_empty(), distinct == 1);
         }
         Ok(())

@@ -15,7 +15,7 @@ use search::Region;
 
 use crate::exec::Run;
 use crate::rules::{Rowset, Rule};
-use crate::tuning::regions::{MOST_FINDINGS, ROUNDS};
+use crate::tuning::regions::{COST_IN_CHOICE, MOST_FINDINGS, ROUNDS};
 use crate::{Finding, FindingKind, Result, Selector};
 
 const WHAT: &str = "the regions that differ";
@@ -89,8 +89,10 @@ pub(super) fn find(
         if overall_is_open {
             regions.push(search.everywhere(run)?);
         }
-        let earlier = (!found.is_empty()).then_some((evidence, alpha));
-        let Some((region, weighed)) = best(regions, &left, &open, earlier, run)? else { break };
+        let whole = (!found.is_empty()).then_some(evidence);
+        let Some((region, weighed)) = best(regions, &left, &open, whole, alpha, run)? else {
+            break;
+        };
 
         if region.is_everywhere() {
             overall_is_open = false;
@@ -120,32 +122,37 @@ pub(super) fn find(
 
 /// The region whose `open` rows stand out most in what is `left`, with its adjusted p-value.
 ///
-/// After `earlier` findings, it must reach their `alpha` both there and in the whole evidence.
+/// After the first, it must reach `alpha` both there and in the `whole` evidence.
 fn best<E: Evidence>(
     regions: Vec<Region>,
     left: &E,
     open: &Rowset,
-    earlier: Option<(&E, f64)>,
+    whole: Option<&E>,
+    alpha: f64,
     run: Run,
 ) -> Result<Option<(Region, Weighed)>> {
-    let mut best: Option<(Region, Weighed)> = None;
+    let mut ranked = Vec::new();
     for region in regions {
         let fresh = region.rows.and(open);
         let Some(mut own) = left.weigh(&fresh, run)? else { continue };
-        own.score = own.score * fresh.len() as f64 / region.rows.len() as f64 - region.cost;
-        if best.as_ref().is_some_and(|(_, best)| best.score >= own.score) {
-            continue;
-        }
         let adjusted = |pvalue: f64| (pvalue.max(f64::MIN_POSITIVE) * region.cost.exp()).min(1.0);
+        // Everywhere costs so little that it would win without showing anything.
+        let shows_something = own.pvalue <= alpha;
         own.pvalue = adjusted(own.pvalue);
-        if let Some((whole, alpha)) = earlier {
+        if let Some(whole) = whole {
+            if own.pvalue > alpha {
+                continue;
+            }
             let agreeing = whole.weigh(&region.rows, run)?.filter(|whole| whole.rises == own.rises);
             match agreeing.map(|whole| adjusted(whole.pvalue).max(own.pvalue)) {
                 Some(pvalue) if pvalue <= alpha => own.pvalue = pvalue,
                 _ => continue,
             }
         }
-        best = Some((region, own));
+        let fresh_share = fresh.len() as f64 / region.rows.len() as f64;
+        let merit = own.score * fresh_share - COST_IN_CHOICE * region.cost;
+        ranked.push(((own.pvalue <= alpha, shows_something), merit, region, own));
     }
-    Ok(best)
+    let best = ranked.into_iter().max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    Ok(best.map(|(_, _, region, weighed)| (region, weighed)))
 }

@@ -1,16 +1,18 @@
 //! Proposes the regions that look most different: categories, ranges, and boxes of several ranges.
 
-use std::f64::consts::LN_2;
 use std::ops::Range;
 
 use super::ladder::{Ladder, Scorer, Stretch};
 use super::{Terms, WHAT};
 use crate::Result;
 use crate::data::PooledRows;
+use crate::design::tails::log_choose;
 use crate::exec::{Run, memory};
 use crate::order::{from_sort_key, sorted_rows};
 use crate::rules::{Cells, Condition, Rowset, Rule};
-use crate::tuning::regions::{BOX_AXES, BOX_STARTS, CLIMBS, PROPOSALS, SPLIT_AXES};
+use crate::tuning::regions::{
+    BOX_AXES, BOX_STARTS, BOXES_REFINED, OVERALL_WEIGHT, PROPOSALS, SPLIT_AXES,
+};
 
 /// Processor cycles for each row of a column: to sort it, or to scan its ranges.
 const CYCLES_PER_ROW: usize = 100;
@@ -94,7 +96,7 @@ impl<'a> Search<'a> {
             Ok(Column::Categories(sorted, large))
         };
         let columns = each_column(pooled, run, prepare)?;
-        Ok(Self { pooled, columns, most_sides })
+        Ok(Self { pooled, most_sides: most_sides.min(columns.len()), columns })
     }
 
     pub(super) fn everywhere(&self, run: Run) -> Result<Region> {
@@ -112,17 +114,13 @@ impl<'a> Search<'a> {
         let alone = scans.into_iter().enumerate().flat_map(|(column, found)| {
             found.into_iter().map(move |(score, side)| (score, vec![(column, side)]))
         });
-        let mut ranked = memory::collect(WHAT, alone, run)?;
-        let best_first = |a: &(f64, Sides), b: &(f64, Sides)| b.0.total_cmp(&a.0);
-        ranked.sort_by(best_first);
-        if self.most_sides.min(self.columns.len()) > 1 {
-            let boxes = self.boxes(&ranked, &terms, scorer, run)?;
-            ranked.truncate(PROPOSALS);
-            ranked.extend(boxes);
-            ranked.sort_by(best_first);
-            ranked.dedup_by(|a, b| a.1 == b.1);
-        }
-        ranked.into_iter().take(PROPOSALS).map(|(_, sides)| self.region(sides, run)).collect()
+        let ranked = best_first(memory::collect(WHAT, alone, run)?);
+        let boxes = match self.most_sides {
+            1 => Vec::new(),
+            _ => self.boxes(&ranked, &terms, scorer, run)?,
+        };
+        let proposed = [ranked, boxes].into_iter().flat_map(|own| own.into_iter().take(PROPOSALS));
+        proposed.map(|(_, sides)| self.region(sides, run)).collect()
     }
 
     /// The best sides in one column, each with its score less its cost.
@@ -174,13 +172,19 @@ impl<'a> Search<'a> {
             [0..half, half..rows].map(|ranks| vec![(column, Side::Range(Stretch::start(ranks)))])
         });
         let best = ranked.iter().take(BOX_STARTS).map(|(_, sides)| sides.clone());
-        let starts = Vec::from_iter(best.chain(halves));
-        let cycles = (starts.len() * CLIMBS * axes.len() * rows * CYCLES_PER_ROW) as f64;
-        let climb = |start: usize| self.climb(starts[start].clone(), &axes, terms, scorer, run);
-        Ok(run.part(0.0).map(starts.len(), cycles, climb)?.into_iter().flatten().collect())
+        let climb_from = |starts: Vec<Sides>| -> Result<_> {
+            let cycles = (starts.len() * axes.len() * rows * CYCLES_PER_ROW) as f64;
+            let climb = |start: usize| self.climb(starts[start].clone(), &axes, terms, scorer, run);
+            let climbed = run.part(0.0).map(starts.len(), cycles, climb)?;
+            Ok(best_first(climbed.into_iter().flatten().collect()))
+        };
+        let mut boxes = climb_from(best.chain(halves).collect())?;
+        let leading = boxes.iter().take(BOXES_REFINED).map(|(_, sides)| sides.clone());
+        boxes.extend(climb_from(leading.collect())?);
+        Ok(best_first(boxes))
     }
 
-    /// Replaces one side at a time by the best there is, given the others.
+    /// Replaces the side on each axis in turn by the best there is, given the others.
     fn climb(
         &self,
         mut sides: Sides,
@@ -191,7 +195,7 @@ impl<'a> Search<'a> {
     ) -> Result<Option<(f64, Sides)>> {
         let mut best: Option<(f64, Sides)> = None;
         let after_start = axes.iter().cycle().skip_while(|&&axis| axis != sides[0].0).skip(1);
-        let turns = Vec::from_iter(after_start.take(CLIMBS * axes.len()).copied());
+        let turns = Vec::from_iter(after_start.take(axes.len()).copied());
         for axis in turns {
             let mut others = sides.clone();
             others.retain(|(column, _)| *column != axis);
@@ -202,8 +206,7 @@ impl<'a> Search<'a> {
             let Some((score, side)) = found.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)) else {
                 continue;
             };
-            // On the scale of single sides, whose scores leave out the cost of their column.
-            let score = score - (self.cost(&others) - LN_2);
+            let score = score - cost_of_sides(&others) - self.cost_of_columns(others.len() + 1);
             if best.as_ref().is_none_or(|(best, _)| score >= *best) {
                 others.push((axis, side));
                 others.sort_by_key(|(column, _)| *column);
@@ -226,13 +229,14 @@ impl<'a> Search<'a> {
         Ok(kept)
     }
 
-    /// Everywhere has half the weight. Each side halves that again, and shares it among the columns.
-    fn cost(&self, sides: &Sides) -> f64 {
-        let of_side = |(_, side): &(usize, Side)| {
-            let (Side::Range(Stretch { cost, .. }) | Side::Category { cost, .. }) = side;
-            cost + (2.0 * self.columns.len() as f64).ln()
-        };
-        LN_2 + sides.iter().map(of_side).sum::<f64>()
+    /// What everywhere leaves of the weight is shared among the numbers of sides, and then among the
+    /// choices of so many columns.
+    fn cost_of_columns(&self, sides: usize) -> f64 {
+        if sides == 0 {
+            return -OVERALL_WEIGHT.ln();
+        }
+        log_choose(self.columns.len(), sides)
+            + (self.most_sides as f64 / (1.0 - OVERALL_WEIGHT)).ln()
     }
 
     fn region(&self, sides: Sides, run: Run) -> Result<Region> {
@@ -247,8 +251,24 @@ impl<'a> Search<'a> {
             (Column::Categories(..), Side::Range(_)) => unreachable!("categories have no order"),
         };
         let rule = Rule(sides.iter().map(condition).collect());
-        Ok(Region { rows: rule.rows(self.pooled, run)?, cost: self.cost(&sides), rule, sides })
+        let cost = self.cost_of_columns(sides.len()) + cost_of_sides(&sides);
+        Ok(Region { rows: rule.rows(self.pooled, run)?, cost, rule, sides })
     }
+}
+
+/// In falling order of score, and without repeats.
+fn best_first(mut scored: Vec<(f64, Sides)>) -> Vec<(f64, Sides)> {
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.dedup_by(|a, b| a.1 == b.1);
+    scored
+}
+
+fn cost_of_sides(sides: &Sides) -> f64 {
+    let of_side = |(_, side): &(usize, Side)| {
+        let (Side::Range(Stretch { cost, .. }) | Side::Category { cost, .. }) = side;
+        *cost
+    };
+    sides.iter().map(of_side).sum()
 }
 
 /// `task` of each column, in parallel.
