@@ -10,6 +10,7 @@ from problems import (
     large,
     literature,
     processes,
+    regions,
     regression,
     samples,
     studies,
@@ -172,6 +173,16 @@ def point_processes():
     rates("False null", processes.ALTERNATIVES, 2000)
 
 
+def regions_that_differ():
+    """findings of regressions and point processes"""
+    runs = 500
+    for title, problems in {"Curves": regions.CURVES, "Intensities": regions.EVENTS}.items():
+        table(f"{title} ({runs} runs)", "rejected", "overlaps", "mostly inside", "a stray one")
+        for name, problem in problems.items():
+            rejected, *events = count(regions.judged(problem, n_resamples=199), runs)
+            row(name, f"{rejected / runs:.2f}", *(f"{own / rejected:.3f}" for own in events))
+
+
 def credal_sets():
     """credal sets"""
     methods = {
@@ -195,5 +206,6 @@ if __name__ == "__main__":
         sketch,
         curves,
         point_processes,
+        regions_that_differ,
         credal_sets,
     )

@@ -32,7 +32,7 @@ def checkered(x):
 
 
 def curves(sign, gap, rows=300, columns=1, *, tilt=1, group=1, noise=1, **options):
-    """The sides' inputs lean opposite ways by `tilt`, and the second has `noise` times the noise."""
+    """The sides' inputs lean opposite ways by `tilt`. The second has `noise` times the noise."""
 
     def side(rng, second):
         x = rng.beta(*((tilt, 1) if second else (1, tilt)), (rows, columns))
@@ -95,21 +95,27 @@ EVENTS = {
 }
 
 
+def coordinates(side):
+    return side.x if isinstance(side, ts.Regression) else side.points
+
+
 def direction(finding):
     """1 if a finding says that the second side is higher, and -1 if lower."""
     rises = ("is higher", "up from", "b has a burst", "b has a cluster")
     return 1 if any(words in finding.text for words in rises) else -1
 
 
-def judged(problem):
+def judged(problem, **options):
     """Whether the test rejects; whether its first finding then overlaps the true region, in the
     right direction; whether half of its rows or more are there; and whether a later one misses it.
     """
 
     def outcome(rng):
         sides = problem.sides(rng)
-        result = ts.compare(*sides, rng=rng, workers=1, progress=False, **problem.options)
-        pooled = np.concatenate([side.x if isinstance(side, ts.Regression) else side.points for side in sides])
+        result = ts.compare(
+            *sides, rng=rng, workers=1, progress=False, **problem.options, **options
+        )
+        pooled = np.concatenate([coordinates(side) for side in sides])
         signs = problem.sign(pooled)
         right = [np.mean(signs[own.rows(pooled)] == direction(own)) for own in result.findings]
         first = right[0] if right else 0

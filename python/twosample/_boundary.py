@@ -55,6 +55,10 @@ class CoreProcess(TypedDict):
     window: Box
     exposure: float
     trials: Sequence[int] | None
+    names: list[str] | None
+    dates: list[int]
+    """The axes that hold dates, in microseconds."""
+    durations: list[int]
 
 
 class CoreKernelResult(TypedDict):

@@ -13,6 +13,7 @@ from twosample._call import scalars
 from twosample._call.options import Call
 from twosample._models import events
 from twosample._models.sample import Model
+from twosample._reading.columns import Kind
 from twosample._results import outlines
 from twosample._results.fields import TestResult, from_core
 from twosample._words import listed
@@ -131,8 +132,21 @@ def _describe(process: PointProcess, order: Sequence[int] | None = None) -> Core
     if order is not None:
         points, window = points[:, order], [window[axis] for axis in order]
     return CoreProcess(
-        points=points, window=window, exposure=process.exposure, trials=process.trials
+        points=points,
+        window=window,
+        exposure=process.exposure,
+        trials=process.trials,
+        names=None,
+        dates=[],
+        durations=[],
     )
+
+
+def _label(process: CoreProcess, axes: events.Names, kinds: Sequence[Kind]) -> None:
+    """Add what findings need to speak of the axes."""
+    process["names"] = list(map(repr, axes)) if axes else None
+    process["dates"] = [axis for axis, kind in enumerate(kinds) if kind == "dates"]
+    process["durations"] = [axis for axis, kind in enumerate(kinds) if kind == "durations"]
 
 
 def compare(a: PointProcess, b: PointProcess, call: Call) -> TestResult:
@@ -150,6 +164,9 @@ def compare(a: PointProcess, b: PointProcess, call: Call) -> TestResult:
             "both processes must have the same window; to compare two periods, subtract each "
             "one's start from its dates, and give the window as durations"
         )
+    axes = a.axes or b.axes
+    for side in (first, second):
+        _label(side, axes, a._bounds.kinds)
     fields = _core.compare_processes(first, second, call.options())
     shapes = fields["hypothesis"] == "proportionality"
     outline = outlines.intensities([first, second], a.axes, a._bounds.kinds, shapes=shapes)

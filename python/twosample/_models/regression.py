@@ -62,7 +62,8 @@ def compare(a: Regression, b: Regression, call: Call) -> TestResult:
         if len(table.keys) != 1:
             raise ValueError(f"{table.title} must have one column, not {len(table.keys)}")
     responses = [y[:, 0] for y in numbers(tables, raw=call.sees_raw_columns)]
-    first, second = zip(inputs.samples, responses, strict=True)
+    name = next((repr(table.keys[0]) for table in tables if table.named), "y")
+    first, second = ((x, y, name) for x, y in zip(inputs.samples, responses, strict=True))
     fields = _core.compare_regressions(first, second, call.options())
     outline = outlines.curves(inputs.keys, inputs.samples, responses, inputs.decode)
     return from_core(fields, inputs.keys, outline=outline)

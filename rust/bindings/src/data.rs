@@ -5,7 +5,7 @@ use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use twosample::{CredalSet, Domain, PointProcess, Regression, Sample};
+use twosample::{CredalSet, Domain, Measure, PointProcess, Regression, Sample, Unit};
 
 use crate::call::exception;
 
@@ -88,12 +88,14 @@ impl Table<'_> {
     }
 }
 
+/// The inputs, the responses, and what findings call those.
 #[derive(FromPyObject)]
-pub struct Curve<'py>(Table<'py>, PyReadonlyArray1<'py, f64>);
+pub struct Curve<'py>(Table<'py>, PyReadonlyArray1<'py, f64>, String);
 
 impl Curve<'_> {
     pub fn view(&self) -> PyResult<Regression<'_>> {
-        Regression::new(self.0.view()?, self.1.as_array()).map_err(exception)
+        let curve = Regression::new(self.0.view()?, self.1.as_array()).map_err(exception)?;
+        Ok(curve.response(&self.2))
     }
 }
 
@@ -104,16 +106,30 @@ pub struct Process<'py> {
     window: Bound<'py, PyAny>,
     exposure: f64,
     trials: Bound<'py, PyAny>,
+    names: Bound<'py, PyAny>,
+    /// The axes that hold dates, and those that hold durations, in microseconds.
+    dates: Vec<usize>,
+    durations: Vec<usize>,
 }
 
 impl Process<'_> {
     pub fn view(&self) -> PyResult<PointProcess<'_>> {
         let window: Domain = long_list(&self.window)?;
-        match long_list::<Option<Vec<usize>>>(&self.trials)? {
+        let mut process = match long_list::<Option<Vec<usize>>>(&self.trials)? {
             Some(counts) => PointProcess::from_trials(self.points.as_array(), &counts, &window),
             None => PointProcess::new(self.points.as_array(), &window, self.exposure),
         }
-        .map_err(exception)
+        .map_err(exception)?;
+        if let Some(names) = long_list::<Option<Vec<String>>>(&self.names)? {
+            process = process.names(names);
+        }
+        for (axes, measure) in
+            [(&self.dates, Measure::Dates), (&self.durations, Measure::Durations)]
+        {
+            let unit = Unit { measure, origin: 0.0, step: 1e-6 };
+            process = axes.iter().fold(process, |process, &axis| process.unit(axis, unit));
+        }
+        Ok(process)
     }
 }
 

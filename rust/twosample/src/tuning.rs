@@ -438,7 +438,8 @@ pub(crate) mod wild {
     pub const MOST_SKEW_ALLOWANCE: f64 = 2.0;
 }
 
-/// The findings of regressions and point processes. Judged by the section `regions`.
+/// The findings of regressions and point processes. Judged by the section
+/// `regions_that_differ`.
 pub(crate) mod regions {
     /// A reader takes in about this many.
     pub const MOST_FINDINGS: usize = 3;
