@@ -177,7 +177,8 @@ def regions_that_differ():
     """findings of regressions and point processes"""
     runs = 500
     for title, problems in {"Curves": regions.CURVES, "Intensities": regions.EVENTS}.items():
-        table(f"{title} ({runs} runs)", "rejected", "overlaps", "mostly inside", "a stray one")
+        heads = "rejected", "overlaps", "mostly inside", "right scope", "a stray one"
+        table(f"{title} ({runs} runs)", *heads)
         for name, problem in problems.items():
             rejected, *events = count(regions.judged(problem, n_resamples=199), runs)
             row(name, f"{rejected / runs:.2f}", *(f"{own / rejected:.3f}" for own in events))

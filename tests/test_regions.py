@@ -179,7 +179,7 @@ def test_one_wild_trial_is_no_finding(rng):
     ],
 )
 def test_the_first_finding_is_in_the_right_place(problem):
-    rejected, overlaps, inside, strays = count(regions.judged(problem, n_resamples=199), 30)
+    rejected, overlaps, inside, _, strays = count(regions.judged(problem, n_resamples=199), 30)
     assert rejected >= 20
     assert overlaps >= rejected - 2
     assert inside >= 0.7 * rejected

@@ -72,6 +72,7 @@ MIDDLE = between(0.3, 0.55)
 
 CURVES = {
     "higher everywhere": curves(everywhere, 0.4),
+    "the same, far apart inputs": curves(everywhere, 0.8, tilt=3),
     "higher in a quarter": curves(MIDDLE, 1),
     "the same, 40 rows a side": curves(MIDDLE, 3, 40),
     "the same, other inputs on each side": curves(MIDDLE, 1.2, tilt=2),
@@ -107,7 +108,8 @@ def direction(finding):
 
 def judged(problem, **options):
     """Whether the test rejects; whether its first finding then overlaps the true region, in the
-    right direction; whether half of its rows or more are there; and whether a later one misses it.
+    right direction; whether half of its rows or more are there; whether it is a shift just if the
+    difference is everywhere; and whether a later one misses the region.
     """
 
     def outcome(rng):
@@ -119,6 +121,8 @@ def judged(problem, **options):
         signs = problem.sign(pooled)
         right = [np.mean(signs[own.rows(pooled)] == direction(own)) for own in result.findings]
         first = right[0] if right else 0
-        return np.array([result.reject, first > 0, first >= 0.5, 0 in right[1:]], int)
+        is_overall = problem.sign is everywhere
+        scope = bool(right) and (result.findings[0].kind == "shift") == is_overall
+        return np.array([result.reject, first > 0, first >= 0.5, scope, 0 in right[1:]], int)
 
     return outcome

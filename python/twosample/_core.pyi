@@ -11,7 +11,7 @@ from twosample._boundary import (
     Floats,
 )
 
-_Curve: TypeAlias = tuple[CoreSample, Floats]
+_Curve: TypeAlias = tuple[CoreSample, Floats, str]
 _Hull: TypeAlias = CoreSample | list[tuple[str, CoreSample]]
 
 CELL_LIMIT: int

@@ -37,7 +37,11 @@ impl Narrator<'_> {
             let (kind, text) = self.sentence(&found, contrasts.gap(&found.rows));
             found.into_finding(kind, text, shares)
         };
-        Ok(regions::find(&search, contrasts, alpha, run)?.into_iter().map(finding).collect())
+        let mut findings =
+            Vec::from_iter(regions::find(&search, contrasts, alpha, run)?.into_iter().map(finding));
+        // A difference can cancel out along every input by itself. The best range is then mere noise.
+        findings.retain(|own| own.pvalue < 1.0 || inputs.points.columns() == 1);
+        Ok(findings)
     }
 
     fn sentence(&self, found: &Found, gap: f64) -> (FindingKind, String) {
