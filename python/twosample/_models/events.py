@@ -6,16 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twosample._boundary import Box, Floats
+from twosample._boundary import Box, CoreSample, Floats
 from twosample._call import scalars
-from twosample._encoding.encoder import are_whole_matrices
+from twosample._encoding.codings import Coding, MicrosecondCoding, NumberCoding
+from twosample._encoding.encoder import Encoder, are_whole_matrices, plain_sample
 from twosample._encoding.sides import check_names
 from twosample._reading import objects
 from twosample._reading.arrays import check_cells
 from twosample._reading.columns import Column, Kind, Numbers, Times
 from twosample._reading.containers import read
 from twosample._reading.precision import Precision
-from twosample._reading.table import Block
+from twosample._reading.table import Block, Table
 from twosample._words import quoted
 
 Names = tuple[Hashable, ...] | None
@@ -30,6 +31,26 @@ class Bounds(NamedTuple):
     sides: Box
     kinds: tuple[Kind, ...]
     """What each axis measures: numbers, dates or durations."""
+
+
+class AxesEncoder(Encoder):
+    """Codes any points as `events` does, but with no window, so that findings can read them."""
+
+    def __init__(self, names: Names, kinds: Sequence[Kind]) -> None:
+        self.keys, self.width = names or range(len(kinds)), len(kinds)
+        self._kinds = kinds
+
+    def sample(self, table: Table) -> CoreSample:
+        coded = [self.source(axis)[1](table.column(axis)).values for axis in range(self.width)]
+        return plain_sample(np.hstack(coded))
+
+    def decode(self, coordinate: int, values: Floats) -> tuple[Kind, Floats]:
+        return self._kinds[coordinate], values
+
+    def source(self, coordinate: int) -> tuple[int, Coding, int]:
+        kind = self._kinds[coordinate]
+        coding = NumberCoding(Precision.FLOAT64) if kind == "numbers" else MicrosecondCoding(kind)
+        return coordinate, coding, 0
 
 
 def bounds(window: object) -> Bounds:

@@ -31,6 +31,9 @@ class PointProcess(Model):
     differ by a constant factor at most. Its method is `"permutation"`. Both levels are exact for
     Poisson processes. Events that come in bursts cause false alarms: use `from_trials` for those.
 
+    If the test rejects, `findings` say when or where the intensities differ. Their `rows` take
+    points.
+
     Attributes:
         points: One time, or one row of coordinates, per event. Dates and durations are kept as
             microseconds, from 1970 for dates.
@@ -170,4 +173,5 @@ def compare(a: PointProcess, b: PointProcess, call: Call) -> TestResult:
     fields = _core.compare_processes(first, second, call.options())
     shapes = fields["hypothesis"] == "proportionality"
     outline = outlines.intensities([first, second], a.axes, a._bounds.kinds, shapes=shapes)
-    return from_core(fields, outline=outline)
+    encoder = events.AxesEncoder(axes, a._bounds.kinds)
+    return from_core(fields, encoder.keys, outline=outline, encoder=encoder)

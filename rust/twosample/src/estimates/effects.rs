@@ -81,10 +81,12 @@ fn of_categories(
 }
 
 /// The same, from the rows that each of two `sides` has in each cell.
-fn of_counts(counts: &[[f64; 2]], sides: [f64; 2]) -> f64 {
-    let sizes = Vec::from_iter(counts.iter().map(|[first, second]| (first + second) as usize));
+fn of_counts(counts: &[[usize; 2]], sides: [usize; 2]) -> f64 {
+    let sides = sides.map(|rows| rows as f64);
+    let sizes = Vec::from_iter(counts.iter().map(|[first, second]| first + second));
     let mut distance = TotalVariation::new(&sizes);
-    for (&[first, second], &size) in counts.iter().zip(&sizes) {
+    for (count, &size) in counts.iter().zip(&sizes) {
+        let [first, second] = count.map(|rows| rows as f64);
         if distance.is_common(size) {
             distance.add_common(first / sides[0] - second / sides[1]);
         } else {
@@ -108,8 +110,7 @@ pub(crate) fn of_cells(
             let present = span.start..span.end - 1;
             kolmogorov_smirnov(sums.observed(present).into_iter())
         } else {
-            let (counts, sides) = sums.counts(span);
-            of_counts(&counts, sides)
+            of_counts(&sums.counts(span), sums.sides)
         }
     });
     ColumnEffects { schema: schema.clone(), effects: effects.collect() }

@@ -66,16 +66,15 @@ impl BlockSums {
         self.gaps.slice(s![..self.own_blocks, span]).sum_axis(Axis(0)) / self.own_blocks as f64
     }
 
-    /// For features that are 0 or 1: the rows of the smaller side and of the other that have each,
-    /// and all the rows of those sides.
-    pub fn counts(&self, span: Range<usize>) -> (Vec<[f64; 2]>, [f64; 2]) {
+    /// Each side's rows in some cells, which were recorded as features.
+    pub fn counts(&self, span: Range<usize>) -> Vec<[usize; 2]> {
         let [fewer, more] = self.sizes;
-        let split = |(gap, total): (f64, &f64)| {
-            let own = ((gap * more + total) * fewer / (fewer + more)).round();
-            [own, total - own]
+        let of_cell = |(total, gap): (&f64, f64)| {
+            let of_smaller = (fewer * (total + gap * more) / (fewer + more)).round();
+            let counts = [of_smaller as usize, (total - of_smaller) as usize];
+            if self.sides[1] < self.sides[0] { [counts[1], counts[0]] } else { counts }
         };
-        let gaps = self.observed(span.clone());
-        (gaps.into_iter().zip(self.totals(span)).map(split).collect(), self.sizes)
+        self.totals(span.clone()).iter().zip(self.observed(span)).map(of_cell).collect()
     }
 
     /// A form leaves out each block's product with itself. For features of this total variance over
