@@ -90,10 +90,10 @@ def test_curves_that_cross_have_a_finding_each_way(rng, design):
 def test_copies_of_a_row_are_no_more_evidence_than_the_row(rng):
     x, y = rng.uniform(size=(2, 30)), rng.normal(size=(2, 30)) + np.array([[0], [1.5]])
     labels = np.arange(60).reshape(2, 30).repeat(10, axis=1)
-    copies = zip(x.repeat(10, axis=1), y.repeat(10, axis=1), labels, strict=True)
-    found = findings(*(ts.Regression(x, y, groups=groups) for x, y, groups in copies))
-    # No sum of 60 signed terms is more than √60 standard errors from 0.
-    assert np.exp(-35) < found[0].pvalue < 0.05
+    copies = x.repeat(10, axis=1), y.repeat(10, axis=1)
+    grouped = (ts.Regression(x, y, groups=own) for x, y, own in zip(*copies, labels, strict=True))
+    pvalue = findings(*grouped)[0].pvalue
+    assert 0.1 < np.log(pvalue) / np.log(findings(*map(ts.Regression, x, y))[0].pvalue) < 2
 
 
 def test_nothing_is_found_without_a_rejection_or_with_own_kernels(rng):
@@ -125,7 +125,7 @@ def test_an_empty_process_is_lower_everywhere():
 
 def test_a_burst_is_dated(rng):
     def times(start, seconds, size):
-        return np.datetime64(start, "ms") + rng.integers(0, 1000 * seconds, size)
+        return np.datetime64(start, "ms") + rng.integers(0, 1000 * seconds, size).astype("m8[ms]")
 
     usual, others = times("2024-03-01", 31 * 86400, (2, 300))
     burst = times("2024-03-09T14:00", 600, 40)
