@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 import twosample as ts
 
 FACE_VALUE = 8

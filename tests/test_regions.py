@@ -65,7 +65,7 @@ def test_a_segment_is_told_in_the_tables_own_words(rng, method, column, is_in, p
 def test_an_offset_is_a_shift_whatever_the_inputs_laws(rng, unit):
     x = rng.beta(3, 1, 300), rng.beta(1, 2, 300)
     y = [unit * (20 * x[k] ** 2 - 2 * k + rng.normal(0, 0.3, 300)) for k in (0, 1)]
-    (found,) = findings(*map(ts.Regression, x, y))
+    (found,) = findings(*map(ts.Regression, x, y, strict=True))
     start = "At the same inputs, y is lower in b than in a, by "
     assert found.text.startswith(start)
     assert float(found.text.removeprefix(start).split()[0]) / unit == pytest.approx(2, abs=0.3)
@@ -93,7 +93,11 @@ def test_copies_of_a_row_are_no_more_evidence_than_the_row(rng):
     copies = x.repeat(10, axis=1), y.repeat(10, axis=1)
     grouped = (ts.Regression(x, y, groups=own) for x, y, own in zip(*copies, labels, strict=True))
     pvalue = findings(*grouped)[0].pvalue
-    assert 0.1 < np.log(pvalue) / np.log(findings(*map(ts.Regression, x, y))[0].pvalue) < 2
+    assert (
+        0.1
+        < np.log(pvalue) / np.log(findings(*map(ts.Regression, x, y, strict=True))[0].pvalue)
+        < 2
+    )
 
 
 def test_nothing_is_found_without_a_rejection_or_with_own_kernels(rng):

@@ -3,7 +3,6 @@
 import datetime as dt
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 
@@ -18,8 +17,8 @@ from twosample._results import outlines
 from twosample._results.fields import TestResult, from_core
 from twosample._words import listed
 
-_End: TypeAlias = float | str | dt.date | dt.time | dt.timedelta | np.datetime64 | np.timedelta64
-Window: TypeAlias = tuple[_End, _End] | Sequence[tuple[_End, _End]]
+type _End = float | str | dt.date | dt.time | dt.timedelta | np.datetime64 | np.timedelta64
+type Window = tuple[_End, _End] | Sequence[tuple[_End, _End]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +86,7 @@ class PointProcess(Model):
         _core.check_process(_describe(self))
 
     @classmethod
-    def from_trials(cls, trials: Iterable[object], *, window: Window) -> "PointProcess":
+    def from_trials(cls, trials: Iterable[object], *, window: Window) -> PointProcess:
         """Make a process from independent repeats, which need not be Poisson.
 
         The null hypothesis, `"equality"`, is that the trials of both sides are repeats of one
