@@ -206,14 +206,20 @@ pub(crate) mod findings {
     pub const SEARCH_SHARE: f64 = 1.0 / 24.0;
 
     /// A candidate says the same as earlier findings if they leave less than this share of its evidence.
+    /// One on many columns overlaps with any other, and needs the second.
     pub const LEAST_LEFT: f64 = 0.3;
+    pub const LEAST_LEFT_OF_JOINT: f64 = 0.6;
+
+    /// No more findings are about one column than this.
+    pub const MOST_PER_COLUMN: usize = 2;
 
     /// The candidates of each kind that are made for columns, and for relations between them.
     pub const COLUMNS_TRIED: usize = 6;
     pub const RELATIONS_TRIED: usize = 4;
 
-    /// A further column must multiply a relation's evidence by this much, and it has at most so many.
-    pub const PARTNER_GAIN: f64 = 1.4;
+    /// A further column must multiply a relation's evidence by this much: while that is weak, and once
+    /// it is plain. It has at most so many.
+    pub const PARTNER_GAINS: [f64; 2] = [1.3, 2.5];
     pub const MOST_PARTNERS: usize = 3;
 
     /// The best candidates that are tried with one more condition, which holds for at least this
@@ -221,9 +227,9 @@ pub(crate) mod findings {
     pub const NARROWED: usize = 3;
     pub const LEAST_CONDITION: f64 = 0.01;
 
-    /// Extremes are at most this share of the rows, unless their median is so many times as far from
+    /// Extremes are at most this share of a side, unless their median is so many times as far from
     /// that of the rest as the rest's quartiles are from each other.
-    pub const MOST_EXTREME: f64 = 0.15;
+    pub const MOST_EXTREME: f64 = 0.2;
     pub const FAR: f64 = 20.0;
 
     /// One side has at least so many times the other's share of extremes or of a cluster. Less is

@@ -38,6 +38,15 @@ pub(super) enum Topic {
 }
 
 impl Topic {
+    /// Whether it is about the cells of one column that hold no usual value.
+    pub fn is_odd_cells(&self) -> bool {
+        matches!(self, Self::Missing | Self::Value | Self::OffGrid | Self::Extremes)
+    }
+
+    pub fn is_joint(&self) -> bool {
+        matches!(self, Self::JointShift(..) | Self::JointSpread { .. } | Self::Cluster(..))
+    }
+
     /// What its evidence counts for. Of two ways to say one thing, the simpler should win.
     fn plainness(&self) -> f64 {
         match self {
@@ -46,8 +55,10 @@ impl Topic {
             Self::Shift { .. } | Self::Spread { .. } | Self::RareCategories => 1.0,
             Self::Correlation(_) => 0.9,
             Self::Segment | Self::Misfit => 0.85,
-            Self::OffGrid | Self::Interval => 0.75,
+            Self::Interval => 0.75,
             Self::JointShift(..) | Self::JointSpread { .. } => 0.55,
+            // It shows that values were changed, but not how.
+            Self::OffGrid => 0.4,
         }
     }
 }
@@ -65,8 +76,11 @@ pub(super) struct Candidate {
     pub cost: f64,
     /// An adjusted p-value that came with it: that of a member's lead, or of rows held out.
     pub bound: f64,
-    /// Scores whose means show the difference better than the set does, with their prior weight.
+    /// Scores whose means show the difference better than the set does, with their prior weight,
+    /// which is 0 if they were learned.
     pub moment: Option<(Vec<f64>, f64)>,
+    /// Of a misfit's columns, the one that is said to be wrong.
+    pub blamed: usize,
     /// The other columns in which it shows alike.
     pub echoes: Vec<usize>,
 }
@@ -89,7 +103,18 @@ impl Candidate {
     ) -> Result<Self> {
         let (weight, evidence) = (weight * SEARCH_SHARE, table.sides.surprise(&rows, whole, run)?);
         let (cost, echoes) = (-weight.ln(), Vec::new());
-        Ok(Self { topic, rule, rows, weight, evidence, cost, bound: 1.0, moment: None, echoes })
+        Ok(Self {
+            topic,
+            rule,
+            rows,
+            weight,
+            evidence,
+            cost,
+            bound: 1.0,
+            moment: None,
+            blamed: 0,
+            echoes,
+        })
     }
 
     /// Lets it rest on the means of `scores` too, which have this `weight` in their own search.
@@ -120,7 +145,10 @@ impl Candidate {
     }
 
     pub fn plainness(&self) -> f64 {
-        self.topic.plainness()
+        /// What a relation counts for if it takes more than a pair of columns.
+        const BEYOND_A_PAIR: f64 = 0.8;
+        let is_beyond_a_pair = self.topic == Topic::Misfit && self.subject().columns().len() > 2;
+        self.topic.plainness() * if is_beyond_a_pair { BEYOND_A_PAIR } else { 1.0 }
     }
 
     pub fn subject(&self) -> &Condition {
@@ -129,12 +157,12 @@ impl Candidate {
 
     pub fn kind(&self) -> FindingKind {
         match self.topic {
-            _ if self.rule.0.len() > 1 => FindingKind::Segment,
-            Topic::Segment => FindingKind::Segment,
             Topic::Missing => FindingKind::Missing,
-            Topic::Category | Topic::RareCategories => FindingKind::Category,
             Topic::Value | Topic::OffGrid => FindingKind::Value,
             Topic::Extremes => FindingKind::Extremes,
+            _ if self.rule.0.len() > 1 => FindingKind::Segment,
+            Topic::Segment => FindingKind::Segment,
+            Topic::Category | Topic::RareCategories => FindingKind::Category,
             Topic::Shift { .. } | Topic::JointShift(..) => FindingKind::Shift,
             Topic::Spread { .. } | Topic::JointSpread { .. } => FindingKind::Spread,
             Topic::Misfit | Topic::Correlation(_) => FindingKind::Dependence,
@@ -148,7 +176,11 @@ impl Candidate {
             Topic::JointShift(foremost, _) | Topic::Cluster(foremost, _) => {
                 foremost.iter().map(|&(column, _)| column).collect()
             }
-            _ => self.subject().columns(),
+            _ => {
+                let mut columns = self.subject().columns();
+                columns.swap(0, self.blamed);
+                columns
+            }
         };
         let others = self.rule.0[1..].iter().flat_map(Condition::columns);
         own.into_iter().chain(others).chain(self.echoes.iter().copied()).collect()
@@ -162,7 +194,9 @@ impl Candidate {
         if self.weight > 0.0 {
             least = least.min(table.sides.pvalue_of_set(&self.rows, run)? / self.weight);
         }
-        if let Some((scores, weight)) = self.moment.as_ref().filter(|_| least > PLAIN) {
+        if let Some((scores, weight)) =
+            self.moment.as_ref().filter(|own| own.1 > 0.0 && least > PLAIN)
+        {
             least = least.min(table.sides.pvalue(scores, run)? / weight);
         }
         Ok(least.clamp(f64::MIN_POSITIVE, 1.0))

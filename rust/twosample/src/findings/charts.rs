@@ -21,13 +21,12 @@ const BARS: usize = 7;
 const LEAST_ROWS: usize = 10;
 
 pub(super) fn of(candidate: &Candidate, table: &Table, run: Run) -> Result<Chart> {
-    let (subject, columns) =
-        (candidate.subject(), candidate.rule.0.iter().flat_map(Condition::columns));
+    let subject = candidate.subject();
     let is_pair = matches!(candidate.topic, Topic::Segment | Topic::Misfit | Topic::Correlation(_));
     let drawing = Drawing { table, candidate, run };
     let (across, upwards) = match subject {
         _ if is_pair => {
-            let columns = Vec::from_iter(columns);
+            let columns = candidate.columns();
             (
                 drawing.column(columns[1], SCATTER_BINS)?,
                 Some(drawing.column(columns[0], SCATTER_BINS)?),

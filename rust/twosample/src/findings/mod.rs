@@ -21,13 +21,14 @@ pub(crate) use table::{Sides, Table};
 use indexmap::IndexSet;
 use ndarray::{ArrayView1, ArrayView2, aview_mut1};
 
-use candidate::Candidate;
+use candidate::{Candidate, Topic};
 use moved::Gap;
 use sentences::Sentence;
 
+use crate::data::Schema;
 use crate::exec::{Run, memory};
 use crate::tuning::findings::{ADDITIVE_SHARE, LINEAR_SHARE, RADIAL_SHARE};
-use crate::{Finding, Result, Selector};
+use crate::{Finding, Result, Selector, TestResult};
 
 const WHAT: &str = "the search for findings";
 /// The share of the level for how much has moved that the candidates' sets have.
@@ -98,7 +99,10 @@ impl Explanation {
 }
 
 impl Draft {
-    fn of(candidate: Candidate, pvalue: f64, table: &Table, run: Run) -> Result<Self> {
+    fn of(mut candidate: Candidate, pvalue: f64, table: &Table, run: Run) -> Result<Self> {
+        if candidate.topic == Topic::Misfit {
+            candidate.blamed = searches::blamed(&candidate, table, run)?;
+        }
         let reported =
             candidate.columns().into_iter().map(|own| table.schema().first_of_vector(own));
         let [share_a, share_b] = table.sides.shares(&candidate.rows);
@@ -131,6 +135,16 @@ fn bounds(table: &Table, candidates: &[Candidate], run: Run) -> Result<Moved> {
         Gap::two_sided(sides.counts(&own.rows), sides.whole.counts(), SETS_SHARE * own.weight)
     };
     Ok(Moved(unlearned.map(of_set).chain(moved::learned(table, run)?).collect()))
+}
+
+/// A finding in one column is as sure as that column's own test, which is often the stronger one.
+pub(crate) fn borrow_from_columns(result: &mut TestResult, schema: &Schema) {
+    if let (Some(first), Some(columns)) = (result.findings.first_mut(), &result.columns)
+        && let ([column], true) = (&first.selector.columns()[..], first.pvalue > result.alpha)
+    {
+        let place = (0..*column + 1).filter(|&own| !schema.continues_a_vector(own)).count() - 1;
+        first.pvalue = first.pvalue.min(columns[place].pvalue);
+    }
 }
 
 /// Each point's product with a `direction`. Each point is a column of the matrix.

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::design::Sums;
 use crate::exec::{Run, memory};
 use crate::rules::Condition;
-use crate::tuning::findings::{LEAST_LEFT, MOST};
+use crate::tuning::findings::{LEAST_LEFT, LEAST_LEFT_OF_JOINT, MOST, MOST_PER_COLUMN};
 
 /// A shift or a change of spread is fitted in so many bins of its quantity.
 const BINS: usize = 12;
@@ -51,7 +51,11 @@ pub(super) fn choose(
             let is_notable = |left: f64| {
                 (other.evidence * left - other.cost).max(-other.bound.ln() * left) >= -alpha.ln()
             };
-            if now >= LEAST_LEFT && is_notable(now) && !repeats(&other, &best) {
+            let least = if other.topic.is_joint() { LEAST_LEFT_OF_JOINT } else { LEAST_LEFT };
+            let earlier = chosen.iter().map(|own| &own.0).chain([&best]);
+            let is_worn = earlier.filter(|own| own.columns().contains(&other.columns()[0])).count()
+                >= MOST_PER_COLUMN;
+            if now >= least && is_notable(now) && !is_worn && !repeats(&other, &best) {
                 kept.push((other, now));
             } else if is_notable(left) && echoes(&other, &best, table) {
                 best.echoes.push(other.columns()[0]);
@@ -95,6 +99,18 @@ fn echoes(candidate: &Candidate, chosen: &Candidate, table: &Table) -> bool {
     can_echo && is_alike && is_new && candidate.rule.0.len() == 1 && chosen.rule.0.len() == 1
 }
 
+/// That of the second side's sum of some `scores`, for rows with these chances.
+fn standard_score(scores: &[f64], each: &[Sums]) -> f64 {
+    let (mut surplus, mut moments) = ([0.0; 2], [0.0; 3]);
+    for (score, own) in scores.iter().zip(each) {
+        let powers = [1.0, *score, score * score];
+        surplus = std::array::from_fn(|k| surplus[k] + powers[k] * own.surplus());
+        moments = std::array::from_fn(|k| moments[k] + powers[k] * own.variance);
+    }
+    let mean = moments[1] / moments[0];
+    (surplus[1] - mean * surplus[0]) / (moments[2] - mean * moments[1]).sqrt()
+}
+
 struct Model<'m> {
     table: &'m Table<'m>,
     each: Vec<Sums>,
@@ -104,6 +120,11 @@ impl Model<'_> {
     /// The share of a candidate's evidence that is left, now that `chosen` is fitted too.
     fn left_of(&self, candidate: &Candidate, chosen: &Candidate, whole: Sums) -> f64 {
         let sides = &self.table.sides;
+        if let Some((scores, _)) = &candidate.moment {
+            let (before, now) =
+                (standard_score(scores, &sides.each), standard_score(scores, &self.each));
+            return if now * before > 0.0 { (now / before).powi(2) } else { 0.0 };
+        }
         let before = sides.sums(&candidate.rows);
         if before.surprise(sides.whole) < LEAST_EVIDENCE {
             let shares_a_column =

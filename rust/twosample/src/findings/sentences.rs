@@ -8,6 +8,8 @@ use crate::rules::{Condition, Percent, Quantity, Wording, joined, roundest};
 
 /// A list names at most so many columns.
 const NAMED: usize = 3;
+/// No list is this long.
+const ALL: usize = 100;
 /// A quoted value may be off by this share of the gap between the sides' values.
 const PRECISION: f64 = 0.05;
 
@@ -24,9 +26,8 @@ pub(super) struct Sentence {
 impl Sentence {
     pub fn of(candidate: &Candidate, table: &Table, run: Run) -> Result<Self> {
         let (words, subject) = (table.wording(), candidate.subject());
-        let clauses = |conditions: &[Condition]| {
-            joined(conditions.iter().map(|own| words.clause(own)), usize::MAX - 1)
-        };
+        let clauses =
+            |conditions: &[Condition]| joined(conditions.iter().map(|own| words.clause(own)), ALL);
         let opening = match (&candidate.topic, &candidate.rule.0[1..]) {
             (Topic::Segment, _) => format!("{} in", clauses(&candidate.rule.0)),
             (_, []) => opening(candidate, table, run)?,
@@ -93,7 +94,7 @@ fn opening(candidate: &Candidate, table: &Table, run: Run) -> Result<String> {
         Topic::Spread { widens } => {
             format!("{name} is {} spread out: it is {state} in", more_or_less(widens))
         }
-        Topic::Misfit => format!("{} in", misfit(subject, words)),
+        Topic::Misfit => format!("{} in", misfit(candidate, words)),
         Topic::Correlation(correlations @ [before, after]) => {
             let other = words.coordinate(subject.columns()[1]);
             let falls = matches!(subject, Condition::Outside { quantity, .. } if quantity.terms()[1].value < 0.0);
@@ -107,14 +108,14 @@ fn opening(candidate: &Candidate, table: &Table, run: Run) -> Result<String> {
         Topic::JointShift(ref foremost, more) => match whole_vector(table, candidate) {
             Some(vector) => format!("{vector} has shifted as a whole: it lies far that way in"),
             None => format!(
-                "Several columns shift together, to {}: they lie far that way in",
+                "Several columns shift together{}: they lie far that way in",
                 leaning(foremost, more, words)
             ),
         },
         Topic::Cluster(ref foremost, more) => match whole_vector(table, candidate) {
             Some(vector) => format!("A cluster of similar {vector} holds"),
             None => {
-                format!("A cluster of similar rows, with {}, holds", leaning(foremost, more, words))
+                format!("A cluster of similar rows{} holds", leaning(foremost, more, words))
             }
         },
         Topic::JointSpread { widens } => {
@@ -129,7 +130,7 @@ fn opening(candidate: &Candidate, table: &Table, run: Run) -> Result<String> {
 /// What holds where the other conditions do.
 fn narrowed(candidate: &Candidate, words: Wording) -> String {
     match candidate.topic {
-        Topic::Misfit => misfit(candidate.subject(), words),
+        Topic::Misfit => misfit(candidate, words),
         _ => words.clause(candidate.subject()),
     }
 }
@@ -138,12 +139,17 @@ fn more_or_less(is_more: bool) -> &'static str {
     if is_more { "more" } else { "less" }
 }
 
-fn misfit(subject: &Condition, words: Wording) -> String {
-    let columns = subject.columns();
-    let [lower, higher] = words.directions(columns[0]);
-    let how = match subject {
-        Condition::Between { low: None, .. } => format!("{lower} than"),
-        Condition::Between { .. } => format!("{higher} than"),
+fn misfit(candidate: &Candidate, words: Wording) -> String {
+    let columns = &candidate.columns()[..candidate.subject().columns().len()];
+    let how = match candidate.subject() {
+        Condition::Between { quantity, low, .. } => {
+            // The residual falls as a further term rises, if that has a positive slope.
+            let is_opposed = candidate.blamed > 0 && quantity.terms()[candidate.blamed].value > 0.0;
+            format!(
+                "{} than",
+                words.directions(columns[0])[usize::from(low.is_some() != is_opposed)]
+            )
+        }
         _ => "far from what".into(),
     };
     let others = joined(columns[1..].iter().map(|&column| words.coordinate(column)), NAMED);
@@ -151,12 +157,16 @@ fn misfit(subject: &Condition, words: Wording) -> String {
     format!("{} is {how} {others} {verb}", words.coordinate(columns[0]))
 }
 
-/// Such as "higher 'x' and lower 'y'".
+/// Such as " ('x' higher and 'y' lower)", unless so many columns take part that a few say nothing.
 fn leaning(foremost: &[(usize, bool)], more: usize, words: Wording) -> String {
+    const TOO_MANY: usize = 16;
+    if more >= TOO_MANY {
+        return String::new();
+    }
     let each = foremost.iter().map(|&(column, is_high)| {
-        format!("{} {}", words.directions(column)[usize::from(is_high)], words.coordinate(column))
+        format!("{} {}", words.coordinate(column), words.directions(column)[usize::from(is_high)])
     });
-    joined(each.chain((more > 0).then(|| format!("{more} more"))), usize::MAX - 1)
+    format!(" ({})", joined(each.chain((more > 0).then(|| format!("{more} more"))), ALL))
 }
 
 /// The name of the vector that holds all of the columns that a candidate is about, if one does.

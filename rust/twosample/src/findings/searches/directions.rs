@@ -15,7 +15,7 @@ use crate::tuning::findings::SEARCH_SHARE;
 /// The parts into which the cuts divide the rows.
 const PARTS: usize = 8;
 /// A sentence names at most so many columns.
-const NAMED: usize = 4;
+const NAMED: usize = 3;
 /// A column takes part if its coordinate is this share of the largest.
 const TAKING_PART: f64 = 0.4;
 
@@ -60,7 +60,13 @@ fn shift(table: &Table, scales: &Scales, to_beat: f64, run: Run) -> Result<Optio
     let is_joint = foremost.len() > 1;
     let found = profile.candidate(Topic::JointShift(foremost, more), (stretch, 0.0), table, run)?;
     let bound = sides.held_out_pvalue(&scores, run)? / SEARCH_SHARE;
-    Ok(is_joint.then_some(Candidate { evidence, cost, bound, ..found }))
+    Ok(is_joint.then_some(Candidate {
+        evidence,
+        cost,
+        bound,
+        moment: Some((scores, 0.0)),
+        ..found
+    }))
 }
 
 fn spread(table: &Table, scales: &Scales, to_beat: f64, run: Run) -> Result<Option<Candidate>> {

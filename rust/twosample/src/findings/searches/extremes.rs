@@ -18,12 +18,14 @@ pub(super) fn candidate(profile: &Profile, table: &Table, run: Run) -> Result<Op
     let reach = ((MOST_EXTREME * rows as f64) as usize).max(1);
     let mut low = profile.best_cut(1..reach + 1).map(Stretch::Below);
     let mut high = profile.best_cut(rows.saturating_sub(reach)..rows).map(Stretch::From);
+    let mut is_far = false;
     if let Some(place) = profile.best_cut(1..rows) {
         let [lower, upper] = [0..place, place..rows]
             .map(|own| [1, 2, 3].map(|k| profile.value(own.start + k * own.len() / 4)));
         let is_far_from =
             |rest: [f64; 3]| rest[2] > rest[0] && upper[1] - lower[1] > FAR * (rest[2] - rest[0]);
         // Two clouds of one width have only shifted. Wrong units stretch the one that is far out.
+        is_far = is_far_from(lower) != is_far_from(upper);
         match (is_far_from(lower), is_far_from(upper)) {
             (true, false) => {
                 (low, high) = (low.filter(|_| reach < place), Some(Stretch::From(place)))
@@ -57,16 +59,14 @@ pub(super) fn candidate(profile: &Profile, table: &Table, run: Run) -> Result<Op
     };
     let weight = of_tails / (3 * table.numbers()) as f64;
     let found = profile.candidate(Topic::Extremes, (stretch, weight), table, run)?;
-    if places.is_empty() {
-        return Ok(Some(found));
-    }
     let middle = profile.value(places.start + places.len() / 2);
     let tied = profile.place_of(middle.next_up()) - profile.place_of(middle);
-    if tied > 1 && tied as f64 >= ONE_VALUE * places.len() as f64 {
+    if !places.is_empty() && tied > 1 && tied as f64 >= ONE_VALUE * places.len() as f64 {
         let rule = value(table, found.subject().columns()[0], middle).into();
         return Candidate::new(Topic::Value, rule, weight, table, run).map(Some);
     }
-    Ok(Some(found))
+    let are_few = table.sides.shares(&found.rows).iter().all(|&share| share <= MOST_EXTREME);
+    Ok((is_far || are_few).then_some(found))
 }
 
 fn is_lopsided(profile: &Profile, tail: Stretch) -> bool {

@@ -18,6 +18,10 @@ use crate::tuning::findings::{LEAST_RATIO, SEARCH_SHARE};
 
 /// Cells that are off their grid are one value, if that has this share of them.
 const ONE_VALUE: f64 = 0.6;
+/// A refined tail stands for the scan's own if it keeps this share of the evidence.
+const NEARLY: f64 = 0.7;
+/// A draw may lack the rows of a set that has less than this share of all of them.
+const RARE: f64 = 0.02;
 /// A cut that the table's rows do not place may move by this share of its distance from the mean.
 const LEEWAY: f64 = 0.01;
 
@@ -43,10 +47,12 @@ impl Leads<'_> {
                 // The scan's cuts are coarse, and it sees one tail at a time.
                 let profile = Profile::of_column(table, own.columns()[0], run)?;
                 let refined = extremes::candidate(&profile, table, run)?;
-                if let Some(refined) = refined.filter(|refined| refined.evidence >= own.evidence) {
+                if let Some(refined) =
+                    refined.filter(|refined| refined.evidence >= NEARLY * own.evidence)
+                {
                     let bound = own.bound.min(own.pvalue(table, run)?);
                     own = Candidate { cost: own.cost.min(refined.cost), bound, ..refined };
-                } else if !self.is_lopsided(lead, table) {
+                } else if !self.is_rare_and_lopsided(lead, table) {
                     continue;
                 }
             } else if own.topic == Topic::Extremes {
@@ -69,10 +75,12 @@ impl Leads<'_> {
         (lead.counts[1] as f64 / sizes[1] as f64) / (lead.counts[0] as f64 / sizes[0] as f64)
     }
 
-    fn is_lopsided(&self, lead: &Lead, table: &Table) -> bool {
+    fn is_rare_and_lopsided(&self, lead: &Lead, table: &Table) -> bool {
         let ratio = self.ratio(lead, table);
-        // The table may lack the rows of a set that is rare among all of them.
-        self.all_rows.is_some() && ratio.max(ratio.recip()) >= LEAST_RATIO
+        let are_few = |sizes: [usize; 2]| {
+            (0..2).all(|side| lead.counts[side] as f64 <= RARE * sizes[side] as f64)
+        };
+        self.all_rows.is_some_and(are_few) && ratio.max(ratio.recip()) >= LEAST_RATIO
     }
 
     fn rule(&self, lead: &Lead, table: &Table) -> Option<(Topic, Rule)> {

@@ -11,6 +11,7 @@ mod scales;
 
 pub(super) use directions::whitened;
 pub(crate) use leads::Leads;
+pub(super) use relations::blamed;
 
 use super::Table;
 use super::candidate::Candidate;

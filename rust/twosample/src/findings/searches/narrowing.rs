@@ -18,19 +18,15 @@ const CATEGORIES: usize = 24;
 const LEAST_GAIN: f64 = 1.05;
 /// The further cuts that are tried for a misfit.
 const LONGER_TAILS: usize = 4;
+/// Rows lie in one category by no chance if that would be this rare.
+const NO_CHANCE: f64 = 1e-9;
 /// Candidates with less merit are too weak to show where they hold.
 const LEAST_MERIT: f64 = -2.0;
 
 pub(super) fn candidates(table: &Table, known: &[Candidate], run: Run) -> Result<Vec<Candidate>> {
     let can_narrow = |own: &&Candidate| {
-        let is_joint = matches!(
-            own.topic,
-            Topic::JointShift(..)
-                | Topic::JointSpread { .. }
-                | Topic::Cluster(..)
-                | Topic::Correlation(_)
-        );
-        !is_joint && own.merit(1.0) >= LEAST_MERIT
+        let is_of_all_rows = own.topic.is_joint() || matches!(own.topic, Topic::Correlation(_));
+        !is_of_all_rows && own.merit(1.0) >= LEAST_MERIT
     };
     let known = Vec::from_iter(known.iter().filter(can_narrow));
     if known.is_empty() || table.fitted.derivation.bands.is_empty() {
@@ -38,7 +34,13 @@ pub(super) fn candidates(table: &Table, known: &[Candidate], run: Run) -> Result
     }
     let conditions = conditions(table, run)?;
     let best = largest(known.iter().map(|own| own.merit(1.0)), NARROWED).into_iter();
-    best.filter_map(|index| narrowed(known[index], &conditions, table, run).transpose()).collect()
+    let mut found = Vec::new();
+    for wide in best.map(|index| known[index]) {
+        found.extend(
+            narrowed(wide, &conditions, table, run)?.or_else(|| confined(wide, &conditions, table)),
+        );
+    }
+    Ok(found)
 }
 
 /// Each side of each column's cuts, and each common category, with their rows.
@@ -117,7 +119,27 @@ fn narrowed(
         found.evidence > LEAST_GAIN * wide.evidence + tried.ln() + SEARCH_SHARE.ln() / 2.0;
     // It takes the wider set's place, and so keeps what that one has shown.
     let bound = if is_better { wide.pvalue(table, run)? } else { 1.0 };
-    Ok(is_better.then_some(Candidate { bound, cost: wide.cost, ..found }))
+    let cost = if wide.net() > -LEAST_MERIT { wide.cost } else { found.cost };
+    Ok(is_better.then_some(Candidate { bound, cost, ..found }))
+}
+
+/// Odd cells that all lie in one category. That adds no evidence, but it says where to look.
+fn confined(
+    wide: &Candidate,
+    conditions: &[(Condition, Rowset)],
+    table: &Table,
+) -> Option<Candidate> {
+    let (size, used) = (wide.rows.len(), wide.rule.columns());
+    let is_a_home = |(condition, met): &&(Condition, Rowset)| {
+        let by_chance = (met.len() as f64 / table.sides.len() as f64).powi(size as i32);
+        let is_other_category =
+            matches!(condition, Condition::Text { column, .. } if !used.contains(column));
+        is_other_category && wide.rows.shared(met) == size && by_chance < NO_CHANCE
+    };
+    let homes = conditions.iter().filter(|_| wide.topic.is_odd_cells()).filter(is_a_home);
+    let (condition, _) = homes.min_by_key(|(_, met)| met.len())?;
+    let rule = Rule(vec![wide.subject().clone(), condition.clone()]);
+    Some(Candidate { rule, evidence: wide.evidence * LEAST_GAIN, ..wide.clone() })
 }
 
 /// The candidate's rule. For a misfit, whose best cut is further in once it is narrowed, more cuts too.

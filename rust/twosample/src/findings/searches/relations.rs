@@ -13,8 +13,8 @@ use crate::findings::candidate::{Candidate, Topic};
 use crate::findings::profile::Profile;
 use crate::findings::{Table, WHAT};
 use crate::linalg::{inverse_cholesky, product};
-use crate::rules::{Cells, Hint, Quantity, Scale, Term};
-use crate::tuning::findings::{MOST_PARTNERS, PARTNER_GAIN, RELATIONS_TRIED};
+use crate::rules::{Cells, Hint, Quantity, Rule, Scale, Term};
+use crate::tuning::findings::{MOST_PARTNERS, PARTNER_GAINS, RELATIONS_TRIED};
 
 /// With more numbers, trying every pair would take as long as the test.
 const MOST_PAIRED: usize = 256;
@@ -24,6 +24,12 @@ const LEAST_SQUARED_SCORE: f64 = 16.0;
 const LEAST_CHANGE: f64 = 0.05;
 /// Others suggest a column only if they explain this share of its variance.
 const LEAST_EXPLAINED: f64 = 0.1;
+/// A relation with this much net evidence is plain, and has little need of further columns.
+const PLAIN: f64 = 15.0;
+/// The share of its evidence that a relation with more columns lends to one with fewer.
+const STANDING_IN: f64 = 0.8;
+/// A number is blamed in place of the first if its mean has changed by this much more evidence.
+const MORE_TO_BLAME: f64 = 2.0;
 /// A category has a mean of its own from so many rows on.
 const LEAST_ROWS: usize = 10;
 const RIDGE: f64 = 1e-6;
@@ -58,6 +64,22 @@ pub(super) fn candidates(
     Ok(found)
 }
 
+/// Which term of a misfit has changed by itself, where the rule's other conditions hold. A relation
+/// does not say which of its columns broke it.
+pub(crate) fn blamed(misfit: &Candidate, table: &Table, run: Run) -> Result<usize> {
+    let (sides, columns) = (&table.sides, misfit.subject().columns());
+    let among = Rule(misfit.rule.0[1..].to_vec()).rows(table.encoded(), run)?;
+    let (contrast, variance) =
+        (sides.contrast(|row| among.contains(row), run)?, sides.sums(&among).variance);
+    let evidence = |(index, &column): (usize, &usize)| {
+        let scores =
+            table.fitted.derivation.number_of(column).map_or(&[][..], |own| table.scores(own));
+        let gap: f64 = scores.iter().zip(&contrast).map(|(score, weight)| score * weight).sum();
+        gap * gap * variance / 2.0 + if index == 0 { MORE_TO_BLAME } else { 0.0 }
+    };
+    Ok(largest(columns.iter().enumerate().map(evidence), 1)[0])
+}
+
 struct Search<'s> {
     table: &'s Table<'s>,
     scales: &'s Scales<'s>,
@@ -78,7 +100,7 @@ impl<'s> Search<'s> {
         let (leaned_on, closest) = (self.leaned_on(number), self.closest(number));
         let prefixes = (1..=leaned_on.len()).map(|count| &leaned_on[..count]);
         let alone = Vec::from_iter(closest.filter(|own| leaned_on.first() != Some(own)));
-        let mut best: Option<Candidate> = None;
+        let (mut best, mut most): (Option<Candidate>, f64) = (None, 0.0);
         for partners in [&alone[..]].into_iter().filter(|own| !own.is_empty()).chain(prefixes) {
             let features = partners.iter().map(|&column| self.feature(column, &target));
             let features = features.collect::<Result<Vec<_>>>()?;
@@ -91,11 +113,14 @@ impl<'s> Search<'s> {
             };
             let weight = weight / (self.table.numbers() * (MOST_PARTNERS + 1)) as f64;
             let own = profile.candidate(Topic::Misfit, (stretch, weight), self.table, self.run)?;
-            if best.as_ref().is_none_or(|best| own.evidence > PARTNER_GAIN * best.evidence) {
+            most = most.max(own.evidence);
+            let gain = |best: &Candidate| PARTNER_GAINS[usize::from(best.net() >= PLAIN)];
+            if best.as_ref().is_none_or(|best| own.evidence > gain(best) * best.evidence) {
                 best = Some(own);
             }
         }
-        Ok(best)
+        // The plainest form of a relation ranks nearly as its strongest does.
+        Ok(best.map(|own| Candidate { evidence: own.evidence.max(STANDING_IN * most), ..own }))
     }
 
     /// The columns that weigh most in the member's own residual of a number.
@@ -229,6 +254,8 @@ impl<'s> Search<'s> {
             run,
         )?;
         let products = table.scores(pair[0]).iter().zip(table.scores(pair[1])).map(|(x, y)| x * y);
+        // A wider spread of both columns would fill that set too.
+        let found = Candidate { evidence: 0.0, ..found };
         found.with_moment(memory::collect(WHAT, products, run)?, of_pair, table, run).map(Some)
     }
 }

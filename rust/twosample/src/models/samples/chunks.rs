@@ -8,7 +8,7 @@ use super::plan::{self, PILOT};
 use crate::data::{FIRST, Missing, SECOND, Schema};
 use crate::error::{DataError, ensure};
 use crate::exec::memory;
-use crate::findings::Moved;
+use crate::findings::{Moved, borrow_from_columns};
 use crate::{Options, Result, Sample, Selector, Side, Sketch, SketchPlan, TestResult};
 
 /// The share of a call's progress that sketching the rows stands for.
@@ -138,6 +138,7 @@ pub fn compare_chunks(chunks: &mut impl Chunks, options: &Options) -> Result<Tes
             (result.findings, moved) =
                 drawn::explain(chunks, &plan, &leads, result.alpha, run.part(0.0))?;
         }
+        borrow_from_columns(&mut result, &plan.recorder.encoder.coordinates.schema);
         moved.apply(&mut result, options.tolerance);
         with_hint(result, &openings, run)
     })

@@ -5,7 +5,7 @@ use crate::design::Null;
 use crate::encode::transforms::Affine;
 use crate::encode::{Fitted, Views};
 use crate::exec::{Run, memory};
-use crate::findings::{Explanation, Leads, Sides, Table};
+use crate::findings::{Explanation, Leads, Sides, Table, borrow_from_columns};
 use crate::members::Family;
 use crate::{Result, Sample, TestResult};
 
@@ -67,6 +67,7 @@ pub(super) fn complete(
         findings.iter_mut().for_each(|own| own.pvalue = own.pvalue.max(result.pvalue));
     }
     result.findings = if result.reject { findings } else { Vec::new() };
+    borrow_from_columns(result, &sides[0].schema);
     tolerance.into_iter().for_each(|tolerance| moved.apply(result, tolerance));
     Ok(())
 }
