@@ -188,4 +188,4 @@ def test_bad_input(call, message):
 def test_a_burst_is_found(name, rng):
     result = ts.compare(*problems.BURSTS[name](rng), n_resamples=999, rng=0)
     assert result.reject
-    assert "a burst of points" in str(result)
+    assert result.findings[0].share_b > 3 * result.findings[0].share_a
