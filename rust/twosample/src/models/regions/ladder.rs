@@ -240,7 +240,8 @@ mod tests {
                 };
                 let ranges: usize = rung.ranges.iter().sum();
                 assert_eq!(ranges, bounds.iter().map(from).sum::<usize>());
-                assert!(ranges <= 2 * values.len());
+                // Ties can double the bounds, and so quadruple the ranges.
+                assert!(ranges <= 4 * values.len());
             }
             let mut weight = 0.0;
             for rung in &ladder.rungs {
