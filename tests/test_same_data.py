@@ -52,7 +52,7 @@ SAME = {
     "narrow whole numbers": (np.full(50, 1_700_000_001), np.full(50, 1_700_000_001, np.float32)),
     "large integers as floats": (np.full(50, 2**60 + 1), np.full(50, 2.0**60)),
     "units of time": (NOON.astype("M8[ns]"), NOON.astype("M8[us]")),
-    "a coarser unit of time": (NOON.astype("M8[ns]") + 1234, NOON.astype("M8[ms]")),
+    "a coarser unit of time": (NOON.astype("M8[ns]") + np.timedelta64(1234, "ns"), NOON.astype("M8[ms]")),
     "dates as text": (NOON, NOON.astype("M8[ns]")),
     "zones in text": (["2024-03-01T13:00:00.002+01:00"] * 50, NOON.astype("M8[us]")),
     "distant dates": (
@@ -222,7 +222,7 @@ DIFFERENT = {
     "large and small integers": [np.array([0, 2**63 + k] * 50, np.uint64) for k in (0, 1)],
     "Unix times": ([1.7e9] * 50, [1.7e9 + 1] * 50),
     "fractions of Unix times": ([1.7e9] * 50, [1.7e9 + 0.001] * 50),
-    "nanoseconds": (NOON.astype("M8[ns]"), NOON.astype("M8[ns]") + 1),
+    "nanoseconds": (NOON.astype("M8[ns]"), NOON.astype("M8[ns]") + np.timedelta64(1, "ns")),
     "midnight and noon": (NOON.astype("M8[us]").astype("M8[D]"), NOON.astype("M8[us]")),
     "tiny numbers": ([0.0] * 50, [1e-12] * 50),
 }

@@ -12,7 +12,7 @@ from twosample._boundary import (
     Floats,
 )
 
-type _Curve = tuple[CoreSample, Floats]
+type _Curve = tuple[CoreSample, Floats, str]
 type _Hull = CoreSample | list[tuple[str, CoreSample]]
 
 CELL_LIMIT: int

@@ -12,6 +12,7 @@ from twosample._call import scalars
 from twosample._call.options import Call
 from twosample._models import events
 from twosample._models.sample import Model
+from twosample._reading.columns import Kind
 from twosample._results import outlines
 from twosample._results.fields import TestResult, from_core
 from twosample._words import listed
@@ -28,6 +29,9 @@ class PointProcess(Model):
     of exposure. Its method is `"relabel"`. The other, `"proportionality"`, is that the intensities
     differ by a constant factor at most. Its method is `"permutation"`. Both levels are exact for
     Poisson processes. Events that come in bursts cause false alarms: use `from_trials` for those.
+
+    If the test rejects, `findings` say when or where the intensities differ. Their `rows` take
+    points.
 
     Attributes:
         points: One time, or one row of coordinates, per event. Dates and durations are kept as
@@ -130,8 +134,21 @@ def _describe(process: PointProcess, order: Sequence[int] | None = None) -> Core
     if order is not None:
         points, window = points[:, order], [window[axis] for axis in order]
     return CoreProcess(
-        points=points, window=window, exposure=process.exposure, trials=process.trials
+        points=points,
+        window=window,
+        exposure=process.exposure,
+        trials=process.trials,
+        names=None,
+        dates=[],
+        durations=[],
     )
+
+
+def _label(process: CoreProcess, axes: events.Names, kinds: Sequence[Kind]) -> None:
+    """Add what findings need to speak of the axes."""
+    process["names"] = list(map(repr, axes)) if axes else None
+    process["dates"] = [axis for axis, kind in enumerate(kinds) if kind == "dates"]
+    process["durations"] = [axis for axis, kind in enumerate(kinds) if kind == "durations"]
 
 
 def compare(a: PointProcess, b: PointProcess, call: Call) -> TestResult:
@@ -149,7 +166,11 @@ def compare(a: PointProcess, b: PointProcess, call: Call) -> TestResult:
             "both processes must have the same window; to compare two periods, subtract each "
             "one's start from its dates, and give the window as durations"
         )
+    axes = a.axes or b.axes
+    for side in (first, second):
+        _label(side, axes, a._bounds.kinds)
     fields = _core.compare_processes(first, second, call.options())
     shapes = fields["hypothesis"] == "proportionality"
     outline = outlines.intensities([first, second], a.axes, a._bounds.kinds, shapes=shapes)
-    return from_core(fields, outline=outline)
+    encoder = events.AxesEncoder(axes, a._bounds.kinds)
+    return from_core(fields, encoder.keys, outline=outline, encoder=encoder)

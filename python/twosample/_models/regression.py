@@ -20,6 +20,9 @@ class Regression(Model):
     differ, and has an approximate level. The method `"permutation"` has an exact level if the
     inputs and the noise have one law on both sides.
 
+    If the test rejects, `findings` say where along the inputs the curves differ, and by how much.
+    Their `rows` take a table of inputs.
+
     The data are not read until they are used, so `compare` raises any error in them.
 
     Attributes:
@@ -62,7 +65,8 @@ def compare(a: Regression, b: Regression, call: Call) -> TestResult:
         if len(table.keys) != 1:
             raise ValueError(f"{table.title} must have one column, not {len(table.keys)}")
     responses = [y[:, 0] for y in numbers(tables, raw=call.sees_raw_columns)]
-    first, second = zip(inputs.samples, responses, strict=True)
+    name = next((repr(table.keys[0]) for table in tables if table.named), "y")
+    first, second = ((x, y, name) for x, y in zip(inputs.samples, responses, strict=True))
     fields = _core.compare_regressions(first, second, call.options())
     outline = outlines.curves(inputs.keys, inputs.samples, responses, inputs.decode)
-    return from_core(fields, inputs.keys, outline=outline)
+    return from_core(fields, inputs.keys, outline=outline, encoder=inputs.encoder)

@@ -81,7 +81,7 @@ class Finding:
         Args:
             data: An array or a table with the compared columns, or a `Sample` of one. Named
                 columns may stand in any order, and those that the finding does not read may be
-                absent.
+                absent. For regressions these are the inputs, and for point processes the points.
 
         Returns:
             A boolean array, with one entry for each row.

@@ -40,6 +40,11 @@ pub(crate) mod cells {
     /// The most cells of categories that become features. The commonest are kept.
     pub const MOST_CATEGORY_FEATURES: usize = 256;
 
+    /// So many of the commonest categories enter a column's effect as they stand, so that it is the
+    /// plain distance for a column of few. Between like sides of `n` rows each, chance gives that
+    /// many an effect of at most about `1.5 / √n`, near the `1.2 / √n` of a column of numbers.
+    pub const FACE_VALUE_CATEGORIES: usize = 8;
+
     /// In a sketch, the columns of categories divide this many cells between them. Beyond those,
     /// categories share a cell.
     pub const CATEGORY_CELLS: usize = 8192;
@@ -492,6 +497,68 @@ pub(crate) mod wild {
 
     /// But by no more than this factor, or one outlier would hide any difference.
     pub const MOST_SKEW_ALLOWANCE: f64 = 2.0;
+}
+
+/// The findings of regressions and point processes. Judged by the section
+/// `regions_that_differ`.
+pub(crate) mod regions {
+    /// A reader takes in about this many.
+    pub const MOST_FINDINGS: usize = 3;
+
+    /// The searches, each of which sets one region aside. Some only find the fringe of an earlier
+    /// one, so there are more than findings.
+    pub const ROUNDS: usize = 5;
+
+    /// Each search weighs this many ranges, and as many boxes, with care, since its guide ignores groups and trials.
+    pub const PROPOSALS: usize = 6;
+
+    /// A long range is placed to this fraction of its length. Finer steps add candidates that are
+    /// nearly the same, and each costs time and some of the level.
+    pub const STEPS_PER_RANGE: usize = 16;
+
+    /// A rough range is placed to this fraction of its length. Such ranges have this share of the
+    /// weight, and those that reach an end of the axis have this share of the rest and of that.
+    /// The two shares cost a fine, closed range half of its weight.
+    pub const ROUGH_STEPS: usize = 3;
+    pub const ROUGH_WEIGHT: f64 = 1.0 / 3.0;
+    pub const OPEN_ENDED_WEIGHT: f64 = 0.25;
+
+    /// The weight of "everywhere". It is one candidate, so it needs less than all the others.
+    pub const OVERALL_WEIGHT: f64 = 1.0 / 3.0;
+
+    /// Regions that reach `alpha` compete by their score less this share of their cost. Bonferroni's
+    /// whole cost counts overlapping ranges as apart, and would often prefer a vague "everywhere".
+    pub const COST_IN_CHOICE: f64 = 0.6;
+
+    /// Fewer points cannot stand out among the ranges of their size, unless the exposures are far
+    /// apart.
+    pub const LEAST_POINTS: usize = 4;
+
+    /// A box restricts at most this many axes, which is all that a sentence can hold.
+    pub const BOX_SIDES: usize = 3;
+
+    /// They are chosen among the axes that look best alone, so that many axes cost little time.
+    pub const BOX_AXES: usize = 4;
+
+    /// Boxes grow from this many of the best ranges, and from both halves of this many axes.
+    pub const BOX_STARTS: usize = 3;
+    pub const SPLIT_AXES: usize = 2;
+
+    /// This many of those boxes have each side placed again, given the others. To do so for all
+    /// takes half as long again.
+    pub const BOXES_REFINED: usize = 2;
+
+    /// Events are called a burst if they are this many times as dense as their side's average. A
+    /// daily peak is seldom above half of that.
+    pub const BURST_DENSITY: f64 = 8.0;
+
+    /// A range of an input has at least this many rows, and this share of them. A narrower one would
+    /// be about a few outliers, and not about the curve.
+    pub const LEAST_CURVE_ROWS: usize = 6;
+    pub const NARROWEST_CURVE_SHARE: f64 = 0.005;
+
+    /// Curves are compared only where each side has this many rows. One would show no noise.
+    pub const LEAST_ROWS_OF_A_SIDE: usize = 2;
 }
 
 /// The profile test for credal sets, whose level is approximate. Judged by the section

@@ -108,8 +108,8 @@ fn the_bound_from_tallies_holds_at_every_level() -> Result<()> {
             (0..90)
                 .filter(|&row| labels.get(row, resample))
                 .for_each(|row| first[cells[row] as usize] += 1.0);
-            let tables = vec![(nested_sets(&cells, run)?.lattice, &first[..CELLS])];
-            bounds.extend(bound_from_tallies(tables, sizes, run)?);
+            let mut tables = [(nested_sets(&cells, run)?.lattice, &first[..CELLS])];
+            bounds.extend(bound_from_tallies(&mut tables, sizes, run)?);
         }
         for level in [0.002, 0.01, 0.05, 0.2] {
             let expected = level * RESAMPLES as f64;
