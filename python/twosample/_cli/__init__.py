@@ -1,0 +1,1 @@
+"""The `twosample` command. Only `files` needs the `cli` extra."""
