@@ -31,7 +31,7 @@ _JSON_LINES = (".jsonl", ".ndjson", ".json")
 _SNIFFED_LINES = 100
 _SNIFFED_CHARACTERS = 1 << 15
 _LONGEST_CELL = 1 << 24
-_DECIMAL_COMMA = re.compile(r"\s*(-?\d+(,\d+)?)?\s*")
+_DECIMAL_COMMA = re.compile(r'\s*(-?\d+(,\d+)?([eE][+-]?\d+)?|""|NA)?\s*')
 _INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
@@ -97,10 +97,18 @@ def _dialect(lines: list[str]) -> tuple[str, str | None]:
     """The delimiter, and what escapes a quote if another quote does not."""
     from clevercsv import Detector
 
-    if not lines or ("," not in lines[0] and all(map(_DECIMAL_COMMA.fullmatch, lines[1:]))):
+    # One name above numbers such as 1,5 is one column.
+    worded = [line for line in lines if not _DECIMAL_COMMA.fullmatch(line)]
+    if not lines or (
+        worded
+        and not re.search(r"[,;\t|]", worded[-1])
+        and len(worded) < 3
+        and lines[-1] not in worded
+    ):
         return ";", None
     sample = "\n".join(line.rstrip("\r\n") for line in lines if not line.isspace())
-    dialect = Detector().detect(sample[:_SNIFFED_CHARACTERS], delimiters=[",", ";", "\t", "|"])
+    sample = sample[:_SNIFFED_CHARACTERS].replace("\0", "")
+    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
     if dialect is None:
         raise CommandError("it is not clear what separates its columns; use commas or tabs")
     escapes = dialect.escapechar == "\\" and '\\"' in sample
@@ -116,7 +124,10 @@ def _workbook(path: Path, wanted: str | None) -> Pieces:
         shown = [
             own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible
         ]
-        sheets = list(map(book.get_sheet_by_name, shown if wanted is None else [wanted]))
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False)
+            for name in (shown if wanted is None else [wanted])
+        ]
         # Notes are one column of text, or a few lines.
         tables = [own for own in sheets if own.width > 1 and own.height > 3]
         tables = tables or [own for own in sheets if own.height]

@@ -96,9 +96,12 @@ def _starts_with_units(rows: Sequence[Row]) -> bool:
     if len(rows) < 3 or any(character.isdigit() for cell in rows[0] for character in cell):
         return False
     words = {place for place in _filled(rows[0]) if rows[0][place].strip() not in GAPS}
-    numeric = set.intersection(*map(_numbers, rows[1:3]))
-    repeated = any(row[k : k + 1] == [rows[0][k]] for row in rows[1:] for k in words & numeric)
-    return len(words & numeric) > 1 and not repeated
+    below = [_filled(row) - _numbers(row) for row in rows[1:]]
+    worded = {
+        k for row, own in zip(rows[1:], below, strict=True) for k in own if row[k] not in GAPS
+    }
+    numeric = set().union(*map(_numbers, rows[1:])) - worded
+    return len(words & numeric) > 1
 
 
 def _body(rows: Iterable[Numbered], header: Row, width: int, lone: bool) -> Iterator[Row]:

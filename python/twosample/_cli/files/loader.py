@@ -1,7 +1,7 @@
 """The sides of a command, from their files to tables that the library takes."""
 
 import sys
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, NoReturn
@@ -68,14 +68,10 @@ class Loader:
         excluded = [key for name in exclude for key in keys.listed_in("--exclude", name)]
         label_key = None if labels is None else keys.named("--batches", labels)
 
-        columns: dict[Hashable, list[Survey]] = {}
-        for file in files.values():
-            for key in file.names:
-                columns.setdefault(key, []).append(file.survey(key))
         # A column that a reference lacks is not compared, so it may stay text.
         kinds = {
             key: meaning.kind_of(own, None if expected is None else expected.get(key, "text"))
-            for key, own in columns.items()
+            for key, own in _by_column(files.values()).items()
             if key not in excluded
         }
 
@@ -83,6 +79,7 @@ class Loader:
         for title, side in zip((FIRST, SECOND), sources, strict=False):
             own = [files[id(source)] for source in side]
             _check_alike(own, kinds)
+            columns = _by_column(own)
             plans = [(file, self._parsers(file, kinds, columns, label_key)) for file in own]
             tables.append(self._table(title, plans, kinds))
         return Loaded(tables, excluded, label_key)
@@ -152,6 +149,14 @@ class Loader:
         by_position = keys == list(range(len(keys)))
         table = Table(title, Spooled(pieces, len(keys)), keys, None if by_position else places)
         return table.take(slice(None)) if len(table) * len(keys) <= STEP_CELLS else table
+
+
+def _by_column(files: Iterable[_File]) -> dict[Hashable, list[Survey]]:
+    columns: dict[Hashable, list[Survey]] = {}
+    for file in files:
+        for key in file.names:
+            columns.setdefault(key, []).append(file.survey(key))
+    return columns
 
 
 def _parsed(cells: pa.Array, kind: Kind, parser: Parser | None) -> list[pa.Array]:

@@ -17,6 +17,7 @@ type Parser = Callable[[pa.Array], pa.Array]
 """From text to values, with a null for each cell that stays text."""
 
 _MEASURED: tuple[Kind, ...] = ("numbers", "dates", "durations", "vectors")
+_FEW_VALUES = 8
 
 
 def kind_of(surveys: Sequence[Survey], expected: str | None) -> Kind:
@@ -43,7 +44,7 @@ def kind_of(surveys: Sequence[Survey], expected: str | None) -> Kind:
 def parser(
     kind: Kind, own: Survey, in_file: Sequence[Survey], in_others: Sequence[Survey], hints: Hints
 ) -> Parser | None:
-    """`in_file` are the file's other columns, and `in_others` is this column in the other files."""
+    """`in_file` are the file's columns, and `in_others` is this column in all its side's files."""
     match kind:
         case "numbers" if not own.spelled["numbers"]:
             return numerals.truths
@@ -67,12 +68,13 @@ def _decimal(
     if cell is None or own.decimal.votes.total():
         return max(("point", "comma"), key=own.decimal.votes.__getitem__)
     way = hints.decimal or _agreed(survey.decimal for survey in in_file)
-    if way is None and "." in cell:
+    # Decimals that always come in threes, and yet not in every cell, look like thousands.
+    if way is None and "." in cell and not (own.has_integers and own.marked > _FEW_VALUES):
         return "point"
     if way := way or _agreed(survey.decimal for survey in in_others):
         return way
     raise CommandError(
-        f"the comma in {quoted(cell)} may mark decimals or thousands; "
+        f"the mark in {quoted(cell)} may mark decimals or thousands; "
         "give --decimal comma or --decimal point"
     )
 

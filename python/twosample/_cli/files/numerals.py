@@ -1,5 +1,7 @@
 """Numbers, truth values and vectors that are spelled as text. Any other cell gives a null."""
 
+from contextlib import suppress
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -28,11 +30,10 @@ def numbers(text: pa.Array, decimal: str) -> pa.Array:
     groupers = ("," if decimal == "point" else ".") + _SPACES
     numerals = pc.replace_substring_regex(numerals, rf"^\+|[{groupers}]", "")
     numerals = pc.replace_substring(pc.replace_substring(numerals, ",", "."), "\u2212", "-")
-    for exact in (pa.int64(), pa.uint64()):
-        try:
-            return numerals.cast(exact)
-        except pa.ArrowInvalid:
-            continue
+    if matches(numerals, r"-?\d+").true_count + numerals.null_count == len(numerals):
+        for exact in (pa.int64(), pa.uint64()):
+            with suppress(pa.ArrowInvalid):
+                return numerals.cast(exact)
     return numerals.cast(pa.float64())
 
 

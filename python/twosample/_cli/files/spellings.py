@@ -32,7 +32,7 @@ def tidy(text: pa.Array) -> pa.Array:
         encoded = text.dictionary_encode()
         levels = pa.array(map(tidy_name, encoded.dictionary.to_pylist()), pa.string())
         text = levels.take(encoded.indices)
-    text = pc.ascii_trim_whitespace(text)
+    text = pc.ascii_trim(text, " \t\r\n\0")
     return pc.if_else(pc.is_in(text, _GAPS), NO_TEXT, text)
 
 

@@ -31,6 +31,9 @@ class Survey:
     """The cells of text that spell a value of each kind."""
     truths: int = 0
     has_codes: bool = False
+    has_integers: bool = False
+    marked: int = 0
+    """About how many different numbers have a mark that may be for decimals or for thousands."""
     decimal: Choice = field(default_factory=Choice)
     order: Choice = field(default_factory=Choice)
 
@@ -56,6 +59,8 @@ class Survey:
         both = text.filter(pc.and_(point, comma))
         if len(marked := both.filter(matches(both, ".*[.,].*"))):
             self.decimal.unclear = marked[0].as_py()
+        self.marked += len(marked)
+        self.has_integers |= len(marked) < len(both)
         self.has_codes |= bool(matches(both, numerals.CODE).true_count)
         either = pc.or_(point, comma)
         self.spelled["numbers"] += _count(distinct, either)
