@@ -189,3 +189,21 @@ def test_a_changed_schema_is_a_difference(twosample):
     schema = {own["columns"][0] for own in found.json["findings"] if own["kind"] == "schema"}
     assert (found.status, schema) == (1, {"city", "price", "new"})
     assert found.json["names"] == ["usual.twosample", "b.csv"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the page needs a POSIX shell")
+def test_the_nightly_page(tmp_path):
+    page = (Path(__file__).parent.parent / "docs/nightly.md").read_text("utf-8")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    steps = re.findall(r"```sh\n(.*?)```(?:\s*```text\n(.*?)```)?", page, re.DOTALL)
+    for commands, printed in steps:
+        done = subprocess.run(
+            ["sh", "-c", commands],
+            cwd=tmp_path,
+            env=os.environ | {"PATH": path},
+            capture_output=True,
+            text=True,
+        )
+        assert (done.stdout, done.stderr) == (printed, "")
+    assert "Difference found" in (tmp_path / "reports/2026-03-03.html").read_text("utf-8")
+    assert (tmp_path / "history/2026-03-02.csv").exists()
