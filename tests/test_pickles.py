@@ -34,12 +34,14 @@ ADDED_KEYS = {"not_compared": []}
 ADDED_TEST_FIELDS = ADDED_FIELDS | {
     "findings": {"tuple": []},
     "moved": "None",
+    "score": "None",
     "tolerance": "0.0",
     "names": {"tuple": ["'a'", "'b'"]},
 }
 ADDED_TEST_KEYS = ADDED_KEYS | {
     "findings": [],
     "moved": None,
+    "score": None,
     "tolerance": 0.0,
     "names": ["a", "b"],
 }

@@ -52,7 +52,10 @@ SAME = {
     "narrow whole numbers": (np.full(50, 1_700_000_001), np.full(50, 1_700_000_001, np.float32)),
     "large integers as floats": (np.full(50, 2**60 + 1), np.full(50, 2.0**60)),
     "units of time": (NOON.astype("M8[ns]"), NOON.astype("M8[us]")),
-    "a coarser unit of time": (NOON.astype("M8[ns]") + np.timedelta64(1234, "ns"), NOON.astype("M8[ms]")),
+    "a coarser unit of time": (
+        NOON.astype("M8[ns]") + np.timedelta64(1234, "ns"),
+        NOON.astype("M8[ms]"),
+    ),
     "dates as text": (NOON, NOON.astype("M8[ns]")),
     "zones in text": (["2024-03-01T13:00:00.002+01:00"] * 50, NOON.astype("M8[us]")),
     "distant dates": (

@@ -11,20 +11,25 @@ from twosample._core import VERSION as __version__
 from twosample._functions import gram, mmd, witness
 from twosample._models.credal import CredalSet
 from twosample._models.gram import Gram
+from twosample._models.monitor import Alarm, Monitor
 from twosample._models.poisson import sample_poisson, sample_poisson_pieces
 from twosample._models.process import PointProcess
+from twosample._models.reference import Reference
 from twosample._models.regression import Regression
 from twosample._models.sample import Sample
 from twosample._results import ColumnResult, Estimate, Finding, KernelResult, TestResult
 
 __all__ = [
+    "Alarm",
     "ColumnResult",
     "CredalSet",
     "Estimate",
     "Finding",
     "Gram",
     "KernelResult",
+    "Monitor",
     "PointProcess",
+    "Reference",
     "Regression",
     "Sample",
     "TestResult",

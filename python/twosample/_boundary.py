@@ -15,6 +15,10 @@ type Box = Sequence[tuple[float, float]]
 type Scaling = Literal["raw", "standardised", "ranks", "within"]
 type CoreKernel = tuple[str, Mapping[str, object]]
 """The name of a kernel's class, and its fields."""
+type CoreColumn = tuple[
+    str, int, bool, bool, Literal["numbers", "dates", "durations"], float, float
+]
+"""A name and a width; whether it has text, and also measurements; its measure, origin and step."""
 
 
 class CoreOptions(TypedDict):
@@ -104,6 +108,12 @@ class CoreFinding(TypedDict):
     """Those that the selector reads. It numbers them from 0."""
 
 
+class CoreAlarm(TypedDict):
+    row: int
+    since: int
+    findings: list[CoreFinding]
+
+
 class CoreResult(TypedDict):
     pvalue: float
     reject: bool
@@ -132,5 +142,6 @@ class CoreResult(TypedDict):
     summary: str
     findings: list[CoreFinding]
     moved: float | None
+    score: float | None
     tolerance: float
     names: tuple[str, str]

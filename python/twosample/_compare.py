@@ -69,7 +69,8 @@ def compare(
 
     Args:
         a: An array or a table with one row per observation, which counts as a `Sample`; or a data
-            model: `Sample`, `Regression`, `PointProcess`, `CredalSet` or `Gram`.
+            model: `Sample`, `Regression`, `PointProcess`, `CredalSet` or `Gram`. Or a fitted
+            `Reference`, which takes a sample as its new batch.
         b: The other side, of the same model. A sample may also face a `CredalSet`.
         names: What the summary, the findings, the plots and the report call the two sides.
         hypothesis: The null hypothesis, or `None` for the model's default.

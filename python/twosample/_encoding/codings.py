@@ -11,6 +11,7 @@ from twosample._boundary import Floats
 from twosample._call import deadline
 from twosample._encoding.integers import Ladder, Line
 from twosample._reading.columns import NANOSECONDS, Categories, Column, Kind, Numbers, Times
+from twosample._reading.contents import Contents
 from twosample._reading.objects import NUMERAL
 from twosample._reading.precision import WHOLE_FLOATS, Precision
 
@@ -120,8 +121,9 @@ class TimeCoding(Coding):
     Counted from 1970 they would be too large for float64 to hold exactly.
     """
 
-    def __init__(self, kind: Kind, tick: int, origin: float) -> None:
-        self._kind, self._tick, self._origin = kind, tick, origin
+    def __init__(self, kind: Kind, tick: int, origin: float, step: float = 1 / NANOSECONDS) -> None:
+        """A `step` of other seconds than a nanosecond's is for a reference that Rust fitted."""
+        self._kind, self._tick, self._origin, self._step = kind, tick, origin, step
 
     @classmethod
     def fit(cls, kind: Kind, tick: int, seen: Sequence[Column]) -> TimeCoding:
@@ -131,10 +133,16 @@ class TimeCoding(Coding):
         return cls(kind, tick, float(origin))
 
     def recipe(self) -> Recipe:
-        return {"of": "times", "kind": self._kind, "tick": self._tick, "origin": self._origin}
+        return {
+            "of": "times",
+            "kind": self._kind,
+            "tick": self._tick,
+            "origin": self._origin,
+            "step": self._step,
+        }
 
     def units(self) -> dict[int, Unit]:
-        return {0: (self._kind, self._origin, 1 / NANOSECONDS)}
+        return {0: (self._kind, self._origin, self._step)}
 
     def __call__(self, column: Column) -> Coded:
         times = column.parts.get(self._kind)
@@ -142,7 +150,7 @@ class TimeCoding(Coding):
             return self._nothing(column)
         fractions = np.floor(times.nanoseconds / self._tick) * self._tick
         elapsed: Floats = (times.seconds - self._origin) * NANOSECONDS + fractions
-        return Coded(elapsed[:, None])
+        return Coded(elapsed[:, None] / round(self._step * NANOSECONDS, 9))
 
     def decode(self, coordinate: int, values: Floats) -> tuple[Kind, Floats]:
         return self._kind, self._origin * 1e6 + values / 1e3
@@ -256,13 +264,25 @@ class MixedCoding(Coding):
         return Column(len(codes), {"text": Categories(codes, levels)})
 
 
+def can_read(recipe: Recipe, contents: Contents) -> bool:
+    """Whether a coding takes a column. It would take cells of another kind for missing ones."""
+    match recipe["of"]:
+        case "numbers":
+            widths = contents.widths | ({1} if "numbers" in contents.kinds else set())
+            return contents.kinds <= {"numbers", "vectors"} and widths <= {recipe["width"]}
+        case "mixed":
+            return can_read(recipe["measure"], contents._replace(kinds=contents.kinds - {"text"}))
+        case _:
+            return contents.kinds <= {recipe.get("kind", "text")}
+
+
 def rebuilt(recipe: Recipe) -> Coding:
     match recipe["of"]:
         case "numbers":
             lines = {k: Line(*line) for k, line in recipe["lines"].items()}
             return NumberCoding(Precision(recipe["precision"]), recipe["width"], lines)
         case "times":
-            return TimeCoding(recipe["kind"], recipe["tick"], recipe["origin"])
+            return TimeCoding(recipe["kind"], recipe["tick"], recipe["origin"], recipe["step"])
         case "microseconds":
             return MicrosecondCoding(recipe["kind"])
         case "mixed":

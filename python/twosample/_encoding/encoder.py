@@ -112,37 +112,42 @@ class MatrixEncoder(Encoder):
 class TableEncoder(Encoder):
     """Codes each column in its own way."""
 
-    def __init__(
-        self, sides: Mapping[str, Sequence[Contents]], seen: Sequence[Table], *, raw: bool
-    ) -> None:
+    @classmethod
+    def fit(
+        cls, sides: Mapping[str, Sequence[Contents]], seen: Sequence[Table], *, raw: bool
+    ) -> TableEncoder:
         """`sides` says what each side holds, by title. `seen` are all their rows, or a pilot."""
-        self.keys = next((table for table in seen if table.named), seen[0]).keys
-        self._codings: list[Coding] = []
+        keys = next((table for table in seen if table.named), seen[0]).keys
+        codings: list[Coding] = []
         # Most columns are plain numbers, whose coding depends on no value and is found once.
         shared: dict[tuple[Contents, ...], Coding] = {}
         for position, held in enumerate(zip(*sides.values(), strict=True)):
             deadline.check()
             coding = shared.get(held) or choose(
-                f"column {quoted(self.keys[position])}",
+                f"column {quoted(keys[position])}",
                 dict(zip(sides, held, strict=True)),
-                partial(_columns_at, position, seen),
+                partial(columns_at, position, seen),
                 raw=raw,
             )
             if isinstance(coding, NumberCoding) and not any(side.large for side in held):
                 shared[held] = coding
-            self._codings.append(coding)
-        self._starts = [0, *accumulate(coding.width for coding in self._codings)]
+            codings.append(coding)
+        return cls(keys, codings)
+
+    def __init__(self, keys: Sequence[Hashable], codings: Sequence[Coding]) -> None:
+        self.keys, self.codings = keys, codings
+        self._starts = [0, *accumulate(coding.width for coding in self.codings)]
         self.width = self._starts[-1]
         spans = list(pairwise(self._starts))
         self._vectors = [(start, end) for start, end in spans if end - start > 1]
         self._units = [
             (start + k, *unit)
-            for start, coding in zip(self._starts, self._codings, strict=False)
+            for start, coding in zip(self._starts, self.codings, strict=False)
             for k, unit in coding.units().items()
         ]
         self._names: list[str] = []
-        for key, coding in zip(self.keys, self._codings, strict=True):
-            self._names += [repr(key)] * coding.width
+        for key, coding in zip(self.keys, self.codings, strict=True):
+            self._names += [name_of(key)] * coding.width
 
     def sample(self, table: Table) -> CoreSample:
         check_cells(table.title, len(table) * self.width)
@@ -154,7 +159,7 @@ class TableEncoder(Encoder):
         for positions, numbers in table.blocks:
             alike: dict[Coding, list[int]] = defaultdict(list)
             for place, position in enumerate(positions):
-                alike[self._codings[position]].append(place)
+                alike[self.codings[position]].append(place)
             for coding, places in alike.items():
                 deadline.check()
                 if isinstance(coding, NumberCoding) and coding.width == 1 and not coding.ladders:
@@ -165,7 +170,7 @@ class TableEncoder(Encoder):
         for position in left:
             deadline.check()
             start, end = self._starts[position : position + 2]
-            matrix[:, start:end], levels = self._codings[position](table.column(position))
+            matrix[:, start:end], levels = self.codings[position](table.column(position))
             if levels is not None:
                 sample["levels"].append((end - 1, levels))
         return sample
@@ -176,8 +181,13 @@ class TableEncoder(Encoder):
 
     def source(self, coordinate: int) -> tuple[int, Coding, int]:
         position = bisect_right(self._starts, coordinate) - 1
-        return position, self._codings[position], coordinate - self._starts[position]
+        return position, self.codings[position], coordinate - self._starts[position]
 
 
-def _columns_at(position: int, tables: Sequence[Table]) -> list[Column]:
+def name_of(key: Hashable) -> str:
+    """What the core calls a column. A key that NumPy holds is the same as the plain one."""
+    return repr(key.item() if isinstance(key, (np.str_, np.integer)) else key)
+
+
+def columns_at(position: int, tables: Sequence[Table]) -> list[Column]:
     return [table.column(position) for table in tables]

@@ -7,10 +7,11 @@ import numpy as np
 
 from twosample import _core
 from twosample._boundary import CoreSample
-from twosample._encoding.codings import Coding, NumberCoding, Recipe, rebuilt
+from twosample._encoding.codings import Coding, NumberCoding, Recipe, can_read, rebuilt
 from twosample._encoding.encoder import Encoder, plain_sample
 from twosample._encoding.sides import as_vectors
-from twosample._reading.columns import Column, Mask, Numbers
+from twosample._reading import contents
+from twosample._reading.columns import Mask
 from twosample._reading.containers import read
 from twosample._reading.precision import Precision
 from twosample._reading.table import STEP_CELLS, Table
@@ -18,8 +19,6 @@ from twosample._words import quoted
 
 _TITLE = "the data"
 _FLOATS = NumberCoding(Precision.FLOAT64)
-# The kinds of cell that each kind of coding reads.
-_TAKES = {"numbers": {"numbers", "vectors"}, "text": {"text"}}
 
 
 class Source(TypedDict):
@@ -90,7 +89,11 @@ def _sample(rule: Rule, codings: Sequence[Coding], table: Table) -> CoreSample:
     blocks, levels, width = [np.empty((len(table), 0))], [], 0
     for position, (source, coding) in enumerate(zip(rule["sources"], codings, strict=True)):
         column = table.column(position)
-        _check(source, coding, column)
+        if not can_read(source["recipe"], contents.of_column(column)):
+            raise TypeError(
+                f"column {quoted(source['key'])} of {_TITLE} holds {' and '.join(column.parts)}, "
+                "unlike the column that was compared"
+            )
         coded = coding(column)
         blocks.append(coded.values[:, source["coordinates"]])
         width += len(source["coordinates"])
@@ -99,25 +102,3 @@ def _sample(rule: Rule, codings: Sequence[Coding], table: Table) -> CoreSample:
     sample = plain_sample(np.hstack(blocks))
     sample["levels"] = levels
     return sample
-
-
-def _check(source: Source, coding: Coding, column: Column) -> None:
-    """A coding would take cells of another kind for missing ones."""
-    name = f"column {quoted(source['key'])} of {_TITLE}"
-    if others := column.parts.keys() - _kinds(source["recipe"]):
-        raise TypeError(f"{name} holds {min(others)}, unlike the column that was compared")
-    for part in column.parts.values():
-        if (
-            isinstance(coding, NumberCoding)
-            and isinstance(part, Numbers)
-            and part.values.shape[1] != coding.width
-        ):
-            raise ValueError(
-                f"{name} holds {part.values.shape[1]} number(s) in a cell, not {coding.width}"
-            )
-
-
-def _kinds(recipe: Recipe) -> set[str]:
-    if recipe["of"] == "mixed":
-        return _kinds(recipe["measure"]) | {"text"}
-    return _TAKES.get(recipe["of"]) or {recipe["kind"]}

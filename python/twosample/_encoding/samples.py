@@ -80,7 +80,7 @@ def fit(tables: Sequence[Table], *, raw: bool, leading: int | None = None) -> En
         held[table.title] = [
             own._replace(precision=Precision.EXACT, ticks=frozenset()) for own in held[table.title]
         ]
-    return TableEncoder(held, tables, raw=raw)
+    return TableEncoder.fit(held, tables, raw=raw)
 
 
 def numbers(tables: Sequence[Table], *, raw: bool) -> list[Floats]:
@@ -97,7 +97,13 @@ def numbers(tables: Sequence[Table], *, raw: bool) -> list[Floats]:
 
 
 def _label_codes(what: str, sides: Sequence[Side]) -> list[list[int] | None]:
-    """Each side's groups or strata, as codes that all sides share."""
+    """Each side's groups or strata, if it has any."""
+    codes = iter(label_codes([side.companions[what] for side in sides if what in side.companions]))
+    return [next(codes) if what in side.companions else None for side in sides]
+
+
+def label_codes(tables: Sequence[Table]) -> list[list[int]]:
+    """Each table's rows, as codes that all the tables share."""
     codes: dict[Hashable, int] = {}
 
     def of_table(table: Table) -> list[int]:
@@ -112,4 +118,4 @@ def _label_codes(what: str, sides: Sequence[Side]) -> list[list[int] | None]:
             coded += [codes.setdefault(label, len(codes)) for label in zip(*columns, strict=True)]
         return coded
 
-    return [of_table(side.companions[what]) if what in side.companions else None for side in sides]
+    return list(map(of_table, tables))

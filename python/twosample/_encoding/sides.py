@@ -47,7 +47,7 @@ def read_sides(given: Mapping[str, Given]) -> list[Side]:
         table = replace(tables[id(side.data)], title=title)
         found = {}
         for what, values in zip(side.companions, companions, strict=True):
-            if names := _names_in(table, what, values):
+            if names := names_in(table, what, values):
                 found[what] = replace(table, title=f"{what} of {title}", keys=names)
                 aside += names
             else:
@@ -74,7 +74,7 @@ def refuse_lazy_matching(given: Mapping[str, Given], *, paired: bool) -> None:
                 lazy.refuse_queries(f"{title} and its {what}", [side.data, values])
 
 
-def _names_in(table: Table, what: str, given: object) -> list[Hashable]:
+def names_in(table: Table, what: str, given: object) -> list[Hashable]:
     """The columns that a companion names, or none if it holds values itself."""
     names: list[Hashable] = []
     if isinstance(given, (str, int, np.integer)) or (table.named and table.has(given)):
@@ -91,10 +91,10 @@ def matched(
     tables: Sequence[Table], excludes: Sequence[object], aside: Sequence[Hashable] = ()
 ) -> list[Table]:
     """The tables without the columns that any side sets aside, in the first named one's order."""
-    excluded = [key for exclude in excludes for key in _excluded(tables, exclude)]
-    if unknown := [key for key in excluded if not any(table.has(key) for table in tables)]:
+    left_out = [key for exclude in excludes for key in excluded(tables, exclude)]
+    if unknown := [key for key in left_out if not any(table.has(key) for table in tables)]:
         raise ValueError(f"exclude names column(s) that no side has: {listed(unknown)}")
-    if dropped := {*excluded, *aside}:
+    if dropped := {*left_out, *aside}:
         tables = [t.with_keys([key for key in t.keys if key not in dropped]) for t in tables]
     named = [table for table in tables if table.named]
     # What one side keeps as its stored index is data if another side says so.
@@ -127,7 +127,7 @@ def check_names(keys: Sequence[Hashable], table: Table, also: Sequence[Table] = 
         )
 
 
-def _excluded(tables: Sequence[Table], exclude: object) -> list[Hashable]:
+def excluded(tables: Sequence[Table], exclude: object) -> list[Hashable]:
     if exclude is None:
         return []
     names_one = isinstance(exclude, tuple) and any(t.named and t.has(exclude) for t in tables)

@@ -8,10 +8,11 @@ from twosample import _core
 from twosample._call.options import Call
 from twosample._encoding.samples import encode
 from twosample._encoding.sides import Given, matched, refuse_lazy_matching
-from twosample._models import credal, gram, process, regression, sketch
+from twosample._models import credal, gram, process, reference, regression, sketch
 from twosample._models.credal import CredalSet
 from twosample._models.gram import Gram
 from twosample._models.process import PointProcess
+from twosample._models.reference import Reference
 from twosample._models.regression import Regression
 from twosample._models.sample import Model, Sample, given
 from twosample._reading.pieces import InMemory, in_pieces
@@ -23,6 +24,10 @@ _FEW_CELLS = 10**7
 
 
 def run(a: object, b: object, call: Call) -> TestResult:
+    if isinstance(b, Reference):
+        raise TypeError("a Reference must be the first side (a), and the new batch the second")
+    if isinstance(a, Reference):
+        return reference.compare(a, b, call)
     a, b = (side if isinstance(side, Model) else Sample(side) for side in (a, b))
     match a, b:
         case Sample(), Sample():

@@ -44,7 +44,7 @@ class _Chunks:
             self.encoder = MatrixEncoder(tables, raw=False)
         else:
             contents = {side.header.title: side.contents() for side in self._sides}
-            self.encoder = TableEncoder(contents, tables, raw=False)
+            self.encoder = TableEncoder.fit(contents, tables, raw=False)
         self._pilot = [self.encoder.sample(table) for table in tables]
         return self._pilot
 

@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
@@ -12,7 +12,6 @@ from typing import Any
 from uuid import UUID
 
 import numpy as np
-from numpy.typing import NDArray
 
 from twosample._call import deadline
 from twosample._reading import columns, times
@@ -193,8 +192,8 @@ def _numbers(title: str, values: list[Any]) -> Numbers:
 def _vectors(title: str, values: Sequence[object]) -> Column:
     arrays, precisions = zip(*(as_numpy(title, v) for v in deadline.each(values)), strict=True)
     masked = any(isinstance(array, np.ma.MaskedArray) for array in arrays)
-    join: Callable[..., NDArray[np.generic]] = np.ma.concatenate if masked else np.concatenate
-    flat = join([array.reshape(-1) for array in arrays if array.size] or [np.empty(0)])
+    filled = [array.reshape(-1) for array in arrays if array.size] or [np.empty(0)]
+    flat = np.ma.concatenate(filled) if masked else np.concatenate(filled)
     lengths = np.array([array.size for array in arrays])
     precision = Precision.BFLOAT16 if Precision.BFLOAT16 in precisions else None
     return columns.vectors(title, lengths, read_array(title, flat, precision))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from twosample._boundary import CoreEstimate, CoreKernelResult, CoreResult, Floats, Scaling
-from twosample._encoding.encoder import Encoder
+from twosample._encoding.encoder import Encoder, name_of
 from twosample._results import frame
 from twosample._results.findings import Finding, finding_from_core
 from twosample._results.outlines import Outline
@@ -171,6 +171,8 @@ class TestResult:
             lower confidence bound on the total variation distance, at level `alpha`.
         tolerance: The share of the rows that may have moved under the null hypothesis.
         names: What the summary, the plots and the report call the two sides.
+        score: Against a `Reference`: how unusual the batch is, in about standard deviations of the
+            set of rows in which it is least usual. It is finite, and has no ceiling.
 
     Examples:
         >>> import twosample as ts
@@ -209,6 +211,7 @@ class TestResult:
     moved: float | None = None
     tolerance: float = 0.0
     names: tuple[str, str] = ("a", "b")
+    score: float | None = None
 
     def __post_init__(self) -> None:
         self.null_distribution.flags.writeable = False
@@ -360,7 +363,7 @@ def from_core(
 
 def _keys_named(names: Sequence[str], keys: Sequence[Hashable]) -> tuple[Hashable, ...]:
     wanted = set(names)
-    return tuple(key for key in keys if repr(key) in wanted) if wanted else ()
+    return tuple(key for key in keys if name_of(key) in wanted) if wanted else ()
 
 
 def _kernel_from_core(found: CoreKernelResult) -> KernelResult:

@@ -43,6 +43,8 @@ class Finding:
             - `"segment"`: the change is confined to rows that meet some conditions.
             - `"dependence"`: columns go together differently.
             - `"cluster"`: rows that are alike.
+            - `"schema"`: against a `Reference`, a column is absent, extra or of another type, which
+              concerns every row; or a cell is infinite.
         columns: The columns that it is about, the foremost first.
         text: One sentence, in the data's own units and names. It speaks of the second side.
         share_a: The share of the first side that is in the set.
@@ -107,7 +109,9 @@ def finding_from_core(
     positions = (rules.source_of(coordinate, encoder)[0] for coordinate in found["columns"])
     return Finding(
         kind=found["kind"],
-        columns=tuple(keys[position] for position in dict.fromkeys(positions)),
+        columns=tuple(
+            (encoder.keys if encoder else keys)[position] for position in dict.fromkeys(positions)
+        ),
         text=found["text"],
         share_a=found["share_a"],
         share_b=found["share_b"],

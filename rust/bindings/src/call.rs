@@ -209,6 +209,15 @@ pub fn exception(error: Error) -> PyErr {
         },
         Error::TimedOut(_) => PyTimeoutError::new_err(error.to_string()),
         Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
+        Error::Io { ref path, ref source } => match source.raw_os_error() {
+            // Python picks the subclass, such as `FileNotFoundError`, by the number.
+            Some(number) if cfg!(unix) => PyOSError::new_err((
+                number,
+                source.kind().to_string(),
+                path.clone().into_os_string(),
+            )),
+            _ => std::io::Error::new(source.kind(), error.to_string()).into(),
+        },
         Error::System(_) => PyOSError::new_err(error.to_string()),
         Error::Cancelled => PyRuntimeError::new_err(error.to_string()),
         _ => PyValueError::new_err(error.to_string()),

@@ -3,6 +3,7 @@
 mod call;
 mod data;
 mod kernels;
+mod reference;
 mod results;
 mod selectors;
 mod sketch;
@@ -19,6 +20,9 @@ type Fields<'py> = PyResult<Bound<'py, PyDict>>;
 #[pymodule]
 mod _core {
     use super::*;
+
+    #[pymodule_export]
+    use crate::reference::{Monitor, Reference};
 
     #[pymodule_export]
     use crate::selectors::select_rows;

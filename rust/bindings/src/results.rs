@@ -2,7 +2,7 @@
 
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
-use twosample::{Axis, Chart, Component, Estimate, Finding, KernelResult, TestResult};
+use twosample::{Alarm, Axis, Chart, Component, Estimate, Finding, KernelResult, TestResult};
 
 use crate::{Fields, kernels, selectors};
 
@@ -43,8 +43,9 @@ pub fn test(py: Python<'_>, result: TestResult) -> Fields<'_> {
         mixture_b: result.mixtures.as_ref().map(|mixtures| weights(&mixtures.b)),
         parts: parts?,
         source: result.source,
-        findings: result.findings.into_iter().map(|own| finding(py, own)).collect::<PyResult<Vec<_>>>()?,
+        findings: findings(py, result.findings)?,
         moved: result.moved,
+        score: result.score,
         tolerance: result.tolerance,
         names: <(String, String)>::from(result.names),
         sizes: <(usize, usize)>::from(result.sizes),
@@ -61,6 +62,14 @@ fn kernel<'py>(py: Python<'py>, row: &KernelResult) -> Fields<'py> {
         critical_value: row.critical_value,
         reject: row.reject,
     })
+}
+
+pub fn alarm(py: Python<'_>, alarm: Alarm) -> Fields<'_> {
+    fields!(py, { row: alarm.row, since: alarm.since, findings: findings(py, alarm.findings)? })
+}
+
+fn findings(py: Python<'_>, all: Vec<Finding>) -> PyResult<Vec<Bound<'_, pyo3::types::PyDict>>> {
+    all.into_iter().map(|own| finding(py, own)).collect()
 }
 
 fn finding(py: Python<'_>, finding: Finding) -> Fields<'_> {

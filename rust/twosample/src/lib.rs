@@ -41,12 +41,16 @@ mod findings;
 
 mod models;
 
+mod reference;
+
+mod monitor;
+
 pub use choices::{Hypothesis, Method};
 pub use data::{Measure, Sample, Unit};
 pub use decision::{permutation_quantile, u_alpha};
 pub use design::Resamples;
 pub use encode::Scaling;
-pub use error::{CallbackError, DataError, Error, LimitError, OptionError, Result};
+pub use error::{CallbackError, DataError, Error, FileError, LimitError, OptionError, Result};
 pub use estimates::{Estimate, gram, gram_of_samples, mmd, witness};
 pub use exec::SimdLevel;
 pub use kernels::{Bandwidth, CustomKernel, Density, Domain, Kernel};
@@ -55,8 +59,10 @@ pub use models::{
     check_sample_sizes, compare_chunks, compare_credal_sets, compare_gram, compare_processes,
     compare_regressions, compare_samples, is_sketched,
 };
+pub use monitor::{Alarm, Monitor};
 pub use ndarray;
 pub use options::Options;
+pub use reference::{Column, Origin, Reference};
 pub use result::{
     Axis, Chart, ColumnResult, Component, Finding, FindingKind, KernelResult, Mixtures, Selector,
     TestResult,

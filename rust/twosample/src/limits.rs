@@ -42,3 +42,15 @@ pub const SKETCH_ABOVE: usize = 20_000;
 /// Pooled rows, for a test that visits every pair under the default kernels and was not asked for
 /// by its method. Such a call would take minutes.
 pub const UNASKED_ROWS: usize = 100_000;
+
+/// Not a limit: a reference keeps a random draw of as many rows as take these bytes.
+pub const REFERENCE_BYTES: usize = 18_000_000;
+
+/// Columns of a reference.
+pub const REFERENCE_COLUMNS: usize = 4_096;
+
+/// Batches of a reference.
+pub const BATCHES: usize = 5_000;
+
+/// A monitor's run length.
+pub const RUN_LENGTH: u64 = 1_000_000_000;

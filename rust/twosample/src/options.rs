@@ -158,6 +158,13 @@ impl Options {
         Ok(result)
     }
 
+    /// The options for a call that ends this `run`: with its seed, and the time that it has left.
+    pub(crate) fn within(&self, run: Run) -> Self {
+        let mut options = self.clone().seed(run.seed());
+        options.control.timeout = self.control.timeout.map(|own| own.saturating_sub(run.elapsed()));
+        options
+    }
+
     pub(crate) fn side_names(&self) -> [&str; 2] {
         self.names.as_ref().map_or(UNNAMED, |names| names.each_ref().map(String::as_str))
     }

@@ -257,6 +257,70 @@ pub(crate) mod findings {
     pub const RADIAL_SHARE: f64 = 0.05;
 }
 
+/// A reference, and the ranking of a batch among its batches. Judged by `benches/production.py`.
+pub(crate) mod batches {
+    /// Without batches, a new batch meets so many of the reference's rows for each of its own, and at
+    /// least the second. All the rest would narrow the standard errors by a twentieth.
+    pub const ROWS_PER_NEW_ROW: usize = 10;
+    pub const LEAST_COMPARED_ROWS: usize = 4096;
+
+    /// The rows to which the sets are fitted.
+    pub const FITTED_ROWS: usize = 8192;
+
+    /// A batch with fewer rows than this says less of what is usual.
+    pub const FULL_WEIGHT_ROWS: usize = 100;
+
+    /// The degrees of freedom of a share that varies between batches far more than by chance. With
+    /// fewer, storms drown fewer faults, and are themselves harder to see.
+    pub const TAIL_FREEDOM: f64 = 12.0;
+
+    /// The sets from which findings are made, in all and of one column or pair, and the rows of each
+    /// side on which they are refined.
+    pub const LEADS: usize = 24;
+    pub const LEADS_PER_FAMILY: usize = 2;
+    pub const EXPLAINED_ROWS: usize = 2048;
+}
+
+/// The monitor, whose run length is approximate. Judged by `benches/production.py`.
+pub(crate) mod monitor {
+    /// A reference has at least so many rows. This share of them, up to so many, fixes the features,
+    /// and up to so many others are replayed.
+    pub const LEAST_ROWS: usize = 200;
+    pub const FITTED_SHARE: f64 = 0.3;
+    pub const FITTED_ROWS: usize = 4096;
+    pub const HELD_OUT_ROWS: usize = 1 << 15;
+
+    /// The thresholds aim at this multiple of the run length, to allow for their own error.
+    pub const MARGIN: f64 = 1.4;
+
+    /// The alarms that the replays should raise, the rows of one, and the most rows of all of them.
+    pub const ALARMS: f64 = 240.0;
+    pub const LONGEST_EPISODE: u64 = 4000;
+    pub const MOST_REPLAYED: usize = 3_000_000;
+
+    /// The share of the largest rows whose sizes a replay draws anew.
+    pub const SMOOTHED_SHARE: f64 = 0.01;
+
+    /// Up to this many numbers, the product of each two is watched.
+    pub const MOST_PAIRED: usize = 32;
+
+    /// The categories of a column that are watched, and the ratio of each tail to the last.
+    pub const MOST_CATEGORIES: usize = 32;
+    pub const TAIL_GROWTH: usize = 6;
+
+    /// A set is watched for its odds rising by this factor, and its share to at least the second. One
+    /// with at least the third share is also watched for its odds falling by that factor's square.
+    pub const GAIN: f64 = 4.0;
+    pub const LEAST_GAINED: f64 = 0.05;
+    pub const LEAST_LOST: f64 = 0.03;
+
+    /// No set is taken to be rarer than this, so that one row alone does not raise an alarm.
+    pub const LEAST_CHANCE: f64 = 1e-3;
+
+    /// The rows that are kept, to say when a change began and what it is.
+    pub const RECENT_ROWS: usize = 256;
+}
+
 /// The bursts of a point process. Judged by the section `point_processes`.
 pub(crate) mod bursts {
     /// The points in a burst, and how many of each size are tried.

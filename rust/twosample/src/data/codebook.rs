@@ -46,6 +46,15 @@ impl Codebook {
         Ok(Self(book))
     }
 
+    /// For these columns of text, with no text known.
+    pub fn of_columns(columns: impl Iterator<Item = usize>) -> Self {
+        Self(columns.map(|column| (column, IndexSet::new())).collect())
+    }
+
+    pub fn has_text(&self, column: usize) -> bool {
+        self.0.contains_key(&column)
+    }
+
     /// Checks the sample's columns of text, and gives their codes. Those of known texts count from
     /// 1, and any other text has the negative of its checksum, which is the same on every machine.
     pub fn recoding(&self, name: &str, sample: &Sample, run: Run) -> Result<Recoding> {

@@ -40,6 +40,10 @@ impl Schema {
         }
     }
 
+    pub fn vectors(&self) -> &[Range<usize>] {
+        &self.vectors
+    }
+
     pub fn unit(&self, column: usize) -> Unit {
         self.units.get(&column).copied().unwrap_or(Unit::PLAIN)
     }

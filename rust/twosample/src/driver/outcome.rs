@@ -69,6 +69,7 @@ impl Outcome {
             source: subject.source,
             findings: Vec::new(),
             moved: None,
+            score: None,
             tolerance: 0.0,
             names: UNNAMED.map(String::from),
             model: subject.model,

@@ -41,6 +41,14 @@ impl Derived<'_> {
         self.scores.ncols()
     }
 
+    /// The numbers' scores, with their correlations taken out if those could be learned.
+    pub fn whitened(&self) -> ArrayView2<'_, f64> {
+        match self.departures.whitened.nrows() {
+            0 => self.scores_of_numbers(),
+            _ => self.departures.whitened.view(),
+        }
+    }
+
     pub fn scores_of_numbers(&self) -> ArrayView2<'_, f64> {
         self.scores.slice(ndarray::s![..self.standardised.nrows(), ..])
     }
@@ -79,6 +87,10 @@ impl Derivation {
             Some(number) => number.column,
             None => self.flags[score - self.numbers.len()].column,
         }
+    }
+
+    pub fn number_count(&self) -> usize {
+        self.numbers.len()
     }
 
     /// Which of the numbers that vary a column is.

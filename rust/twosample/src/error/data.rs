@@ -6,6 +6,13 @@ use std::ops::Range;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum DataError {
+    /// Rows for a monitor do not have the columns of its reference.
+    #[error("the rows do not have the reference's columns: {fault}")]
+    StreamSchema {
+        /// The first fault, as a sentence.
+        fault: String,
+    },
+
     /// A side that comes sketched was not counted for the findings.
     #[error("{data} comes sketched, so `Chunks::count` must count the rows of its findings")]
     NotCounted {

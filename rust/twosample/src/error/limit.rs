@@ -4,6 +4,26 @@
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LimitError {
+    /// A reference has too many batches.
+    #[error(
+        "the reference has {batches} batches, but the limit is {limit}; make the batches larger, such as days in place of minutes"
+    )]
+    Batches {
+        /// The number of batches.
+        batches: usize,
+        /// The limit.
+        limit: usize,
+    },
+
+    /// A reference has too many columns.
+    #[error("the reference has {columns} columns, but the limit is {limit}; keep fewer")]
+    ReferenceColumns {
+        /// The number of columns.
+        columns: usize,
+        /// The limit.
+        limit: usize,
+    },
+
     /// Too many columns, or too many rows × columns.
     #[error(
         "{rows} rows of {columns} columns are past the limit of {column_limit} columns or \

@@ -1,12 +1,15 @@
 //! The crate's one error type, and the values that it carries.
 
 mod data;
+mod file;
 mod limit;
 mod option;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 pub use data::DataError;
+pub use file::FileError;
 pub use limit::LimitError;
 pub use option::OptionError;
 
@@ -50,6 +53,17 @@ pub enum Error {
         /// Its size.
         bytes: usize,
     },
+    /// A saved reference or monitor cannot be read.
+    #[error(transparent)]
+    InvalidFile(FileError),
+    /// The system could not read or write a file.
+    #[error("{}: {source}", .path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: std::io::Error,
+    },
     /// A custom kernel failed.
     #[error("a callback failed: {0}")]
     Callback(#[source] CallbackError),
@@ -81,6 +95,12 @@ impl Payload for DataError {
 impl Payload for OptionError {
     fn into_error(self) -> Error {
         Error::InvalidOption(self)
+    }
+}
+
+impl Payload for FileError {
+    fn into_error(self) -> Error {
+        Error::InvalidFile(self)
     }
 }
 

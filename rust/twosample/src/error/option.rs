@@ -43,9 +43,24 @@ pub enum OptionError {
 
     /// `tolerance` was given where there is no bound on the share of the rows that has moved.
     #[error(
-        "tolerance needs two samples of independent rows, with no groups, strata, pairs or series"
+        "tolerance needs two samples of independent rows, with no groups, strata, pairs, series or batches"
     )]
     ToleranceNotOffered,
+
+    /// A reference of batches was given an option of the permutation test.
+    #[error(
+        "a reference of batches ranks the new batch among them, and takes no kernels or n_resamples"
+    )]
+    NotForBatches,
+
+    /// A monitor's `run_length` is out of range.
+    #[error("run_length must be from 1 to {limit}, not {value}")]
+    RunLength {
+        /// The value given.
+        value: u64,
+        /// The most that it may be.
+        limit: u64,
+    },
 
     /// `n_resamples` is 0.
     #[error("n_resamples must be at least 1")]

@@ -96,6 +96,10 @@ impl<'a> Run<'a> {
         &self.state.ledger
     }
 
+    pub fn elapsed(self) -> Duration {
+        self.state.start.elapsed()
+    }
+
     pub fn seed(self) -> u64 {
         self.state.seed
     }

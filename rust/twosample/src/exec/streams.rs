@@ -21,7 +21,9 @@ pub(crate) enum Branch {
     Learning,
     /// The rows on which a sketch's findings are refined.
     Evidence,
-    /// The rows of a sketch's pilot.
+    /// The episodes on which a monitor's thresholds are set.
+    Replays,
+    /// The rows of a sketch's pilot, or those that a reference keeps.
     Pilot,
     /// What is fitted to that pilot.
     Landmarks,
@@ -46,6 +48,7 @@ impl Branch {
             Self::Pilot | Self::ResidualSigns | Self::SplitTest => 0,
             Self::Landmarks | Self::LabelShuffles | Self::Thinning => 1,
             Self::Blocks | Self::UnitPermutations | Self::Unordered => 2,
+            Self::Replays => 65_528,
             Self::Learning => 65_529,
             Self::Evidence => 65_530,
             Self::Factors => 65_531,

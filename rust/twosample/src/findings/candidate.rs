@@ -1,6 +1,6 @@
 //! A set of rows that may become a finding.
 
-use super::Table;
+use super::{Rating, Table};
 use crate::design::Sums;
 use crate::exec::Run;
 use crate::rules::{Condition, Rowset, Rule};
@@ -133,6 +133,12 @@ impl Candidate {
     /// Takes this evidence in place of its own, if more of it is left once adjusted.
     pub fn or_evidence(self, evidence: f64, cost: f64) -> Self {
         if evidence - cost > self.net() { Self { evidence, cost, ..self } } else { self }
+    }
+
+    /// Resting on this `rating` alone.
+    pub fn rated(self, rating: Rating) -> Self {
+        let Rating { evidence, pvalue: bound } = rating;
+        Self { evidence, bound, cost: -SEARCH_SHARE.ln(), weight: 0.0, moment: None, ..self }
     }
 
     pub fn net(&self) -> f64 {

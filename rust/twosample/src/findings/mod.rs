@@ -25,10 +25,13 @@ use candidate::{Candidate, Topic};
 use moved::Gap;
 use sentences::Sentence;
 
-use crate::data::Schema;
+use crate::data::{PooledRows, Schema, Takes};
+use crate::design::{Null, Units};
+use crate::encode::{Fitted, Views};
 use crate::exec::{Run, memory};
+use crate::rules::Rule;
 use crate::tuning::findings::{ADDITIVE_SHARE, LINEAR_SHARE, RADIAL_SHARE};
-use crate::{Finding, Result, Selector, TestResult};
+use crate::{Finding, Result, Sample, Selector, TestResult};
 
 const WHAT: &str = "the search for findings";
 /// The share of the level for how much has moved that the candidates' sets have.
@@ -41,6 +44,17 @@ pub(crate) struct Explanation {
     moved: Moved,
 }
 
+/// What a set is worth under another null than that the rows are exchangeable.
+#[derive(Clone, Copy)]
+pub(crate) struct Rating {
+    /// About `-log p`, before any adjustment.
+    pub evidence: f64,
+    /// Adjusted for the search.
+    pub pvalue: f64,
+}
+
+pub(crate) type Rate<'r> = &'r (dyn Fn(&Rule) -> Result<Rating> + Sync);
+
 struct Draft {
     finding: Finding,
     sentence: Sentence,
@@ -50,7 +64,42 @@ struct Draft {
 
 impl Explanation {
     pub fn of(table: &Table, leads: &Leads, alpha: f64, run: Run) -> Result<Self> {
-        let candidates = searches::all(table, leads, run)?;
+        Self::from_candidates(searches::all(table, leads, run)?, table, alpha, run)
+    }
+
+    /// From independent rows in `parts`: first those of one side and then the other's, so many of each.
+    pub fn of_draw(
+        parts: &[(&str, &Sample)],
+        sizes: [usize; 2],
+        leads: &Leads,
+        rate: Option<Rate>,
+        alpha: f64,
+        run: Run,
+    ) -> Result<Self> {
+        let views = Views::sorted(&PooledRows::new(parts, Takes::Anything, run)?, run)?;
+        let (fitted, strata) = (Fitted::new(&views, run)?, [sizes]);
+        let table = Table::new(&fitted, Null::permuting(Units::PLAIN, &strata), run)?;
+        let mut candidates = searches::all(&table, leads, run)?;
+        if let Some(rate) = rate {
+            // A set that was learned from these very rows would seem unusual in any batch.
+            candidates.retain(|own| own.weight > 0.0);
+            let ratings =
+                run.map(candidates.len(), table.cycles(), |index| rate(&candidates[index].rule))?;
+            candidates = candidates
+                .into_iter()
+                .zip(ratings)
+                .map(|(own, rating)| own.rated(rating))
+                .collect();
+        }
+        Self::from_candidates(candidates, &table, alpha, run)
+    }
+
+    fn from_candidates(
+        candidates: Vec<Candidate>,
+        table: &Table,
+        alpha: f64,
+        run: Run,
+    ) -> Result<Self> {
         let half = |index: usize| match index {
             0 => {
                 let chosen = selection::choose(candidates.clone(), table, alpha, run)?;
@@ -77,6 +126,18 @@ impl Explanation {
 
     pub fn selectors(&self) -> Vec<Selector> {
         self.drafts.iter().map(|draft| draft.finding.selector.clone()).collect()
+    }
+
+    /// Counted on two sides that are in memory, whose rows need not be independent.
+    pub fn counted_on(self, sides: [&Sample; 2], run: Run) -> Result<(Vec<Finding>, Moved)> {
+        let count = |side| {
+            self.drafts
+                .iter()
+                .map(|own| own.finding.selector.count(side, run))
+                .collect::<Result<_>>()
+        };
+        let counts = [count(sides[0])?, count(sides[1])?];
+        Ok(self.counted(counts, sides.map(|side| side.rows.nrows()), false))
     }
 
     /// From each side's rows in each of the [sets](Self::selectors), and in all. If those rows are

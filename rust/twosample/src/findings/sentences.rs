@@ -4,7 +4,7 @@ use super::candidate::{Candidate, Topic};
 use super::{Table, WHAT};
 use crate::Result;
 use crate::exec::{Run, memory};
-use crate::rules::{Condition, Percent, Quantity, Wording, joined, roundest};
+use crate::rules::{Condition, Percent, Quantity, Wording, as_sentence, joined, roundest};
 
 /// A list names at most so many columns.
 const NAMED: usize = 3;
@@ -70,7 +70,7 @@ impl Sentence {
             (Some([_, lost]), [share, 0.0]) => format!("{lost} {} of rows.", Percent(share, 2)),
             _ => format!("{opening} {after} of rows, {change} from {before}{strata}{closing}."),
         };
-        text.strip_prefix("column ").map_or(text.clone(), |rest| format!("Column {rest}"))
+        as_sentence(text)
     }
 }
 

@@ -151,6 +151,18 @@ impl Sorting for Tails {
         }
     }
 
+    fn choose_for_any_rows(&self, lattice: &mut Lattice) {
+        /// The cells that part the rows which are far beyond all others from them: half an octave.
+        const APART: usize = 1 << (CELL_BITS - 1);
+        for first in [0, CELLS] {
+            let empty =
+                (first..first + CELLS).take_while(|&cell| lattice.rows_in(cell..cell + 1) == 0);
+            let node = lattice.cells(first..first + empty.count().saturating_sub(APART).max(1));
+            lattice.scan_anyway(node);
+        }
+        self.choose(lattice);
+    }
+
     fn hint(&self, cells: &[usize]) -> Option<Hint> {
         let innermost = *cells.iter().max()?;
         Some(match (self.source, innermost.checked_sub(CELLS)) {

@@ -7,10 +7,12 @@ use super::balls::Balls;
 use super::discriminant::Discriminant;
 use super::kernel_grid::{KernelGrid, OnWholeGroups};
 use super::radius::Radius;
+use super::sets::{SetSearch, Sortings};
 use super::worst_column::WorstColumn;
 use super::{Aggregation, Family, OnRows, OnSketch, Rows, Scorer, Statistic};
 use super::{clusters, dependence, extremes, gaps, levels, moments, segments};
 use crate::design::Rule;
+use crate::encode::Fitted;
 use crate::exec::Run;
 use crate::kernels::{KernelList, ListedKernel};
 use crate::sketch::{BlockSums, Pilot};
@@ -138,6 +140,14 @@ pub(crate) fn on_rows<'a>(rows: &Rows<'_, 'a>, rule: Rule, run: Run) -> Result<F
     let mut found = run.map(recipes.len(), CYCLES, fit)?;
     found.reverse();
     Ok(assembled(found, recipes.iter().map(|&(_, weights)| weights), rule))
+}
+
+/// How its scans sort rows, for a reference: those of single columns and residuals, and the segments.
+/// A reference counts values and categories itself.
+pub(crate) fn sortings(fitted: &Fitted, run: Run) -> Result<[Sortings; 2]> {
+    let find = |search: &SetSearch| (search.find)(fitted, Some(fitted.derived.rows()), run);
+    let in_columns = [find(&gaps::GAPS)?, find(&extremes::EXTREMES)?, find(&extremes::RESIDUALS)?];
+    Ok([in_columns.concat(), find(&segments::SEGMENTS)?])
 }
 
 /// The family for samples, on a sketch of them.

@@ -58,6 +58,13 @@ impl Sorting for Gaps {
         }
     }
 
+    fn choose_for_any_rows(&self, lattice: &mut Lattice) {
+        for cell in 0..=usize::from(self.grid.is_some()) {
+            let node = lattice.cells(cell..cell + 1);
+            lattice.scan_anyway(node);
+        }
+    }
+
     fn hint(&self, cells: &[usize]) -> Option<Hint> {
         let column = self.column;
         match cells {

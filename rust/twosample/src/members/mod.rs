@@ -32,4 +32,5 @@ pub(crate) use bursts::bursts;
 pub(crate) use family::SketchFamily;
 pub(crate) use kernel_sums::{KernelSums, RealMarks};
 pub(crate) use recipe::{OnRows, OnSketch, Rows, Scorer};
+pub(crate) use sets::Sorting;
 pub(crate) use statistic::{Aggregation, Family, Member, Statistic};

@@ -22,15 +22,20 @@ const WHAT: &str = "the sets of rows";
 /// Processor cycles to sort one row into its cell.
 const CYCLES_PER_ROW: usize = 10;
 
-pub(super) trait Sorting: Tally {
+pub(crate) trait Sorting: Tally {
     /// Adds the sets to a lattice on its cells.
     fn choose(&self, lattice: &mut Lattice);
+
+    /// The same for a reference, whose batches may fill sets that its own rows leave empty.
+    fn choose_for_any_rows(&self, lattice: &mut Lattice) {
+        self.choose(lattice);
+    }
 
     /// What the set of these cells is, if a finding could say.
     fn hint(&self, cells: &[usize]) -> Option<Hint>;
 }
 
-pub(super) type Sortings = Vec<Arc<dyn Sorting>>;
+pub(crate) type Sortings = Vec<Arc<dyn Sorting>>;
 
 /// Makes the sortings. If the fitted rows are a pilot, it is told the number of all the rows.
 type Find = fn(&Fitted, Option<usize>, Run) -> Result<Sortings>;

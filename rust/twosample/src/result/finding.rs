@@ -31,6 +31,9 @@ pub enum FindingKind {
     Dependence,
     /// Rows that are alike in many columns.
     Cluster,
+    /// Against a [`Reference`](crate::Reference): a column is absent, extra or of another type, or a
+    /// cell is infinite.
+    Schema,
 }
 
 impl FindingKind {
@@ -46,6 +49,7 @@ impl FindingKind {
             Self::Segment => "segment",
             Self::Dependence => "dependence",
             Self::Cluster => "cluster",
+            Self::Schema => "schema",
         }
     }
 }

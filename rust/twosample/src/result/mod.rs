@@ -123,6 +123,9 @@ pub struct TestResult {
     /// For samples of independent rows: at least this share of the rows has moved. It is a lower
     /// confidence bound on the total variation distance, at level `alpha`.
     pub moved: Option<f64>,
+    /// Against a [`Reference`](crate::Reference): how unusual the batch is, in about standard
+    /// deviations of the set in which it is least usual. It is finite, and has no ceiling.
+    pub score: Option<f64>,
     /// The share of the rows that may have moved under the null hypothesis.
     pub tolerance: f64,
     /// What the summary calls the two sides.

@@ -18,6 +18,9 @@ impl TestResult {
     fn headline(&self) -> &'static str {
         let (rejected, not_rejected) = match (self.model, self.hypothesis) {
             (Model::Samples, _) => ("The samples differ", "No evidence that the samples differ"),
+            (Model::Batches, _) => {
+                ("The batch is unusual", "No evidence that the batch is unusual")
+            }
             (Model::Curves, _) => ("The curves differ", "No evidence that the curves differ"),
             (_, Hypothesis::Proportionality) => (
                 "The intensities differ in shape",
@@ -59,6 +62,8 @@ impl TestResult {
             _ if !self.is_named() => self.headline().into(),
             (Model::Samples, true) => format!("{b} differs from {a}"),
             (Model::Samples, false) => format!("No evidence that {b} differs from {a}"),
+            (Model::Batches, true) => format!("{b} is unusual beside {a}"),
+            (Model::Batches, false) => format!("No evidence that {b} is unusual beside {a}"),
             _ => format!("{} ({a} against {b})", self.headline()),
         }
     }
@@ -152,6 +157,7 @@ impl TestResult {
         let has_own_bandwidth =
             |row: &KernelResult| row.scaling == Scaling::Raw && row.kernel.bandwidth().is_some();
         match (ties, self.enumerated) {
+            _ if self.model == Model::Batches => "Too few batches".into(),
             (_, true) if self.units == "blocks" => {
                 "The series have a trend, or are too short beside their memory,".into()
             }
@@ -233,6 +239,9 @@ impl TestResult {
         let level = if self.exact { "" } else { " (approximate level)" };
         write!(f, "  method     {}{level}, ", self.method.name())?;
         match self.enumerated {
+            _ if self.model == Model::Batches => {
+                write!(f, "its rank among {}", Thousands(self.n_resamples))
+            }
             true => write!(f, "all {} relabellings", Thousands(self.n_resamples)),
             false => write!(f, "{} resamples, seed {}", Thousands(self.n_resamples), self.seed),
         }
@@ -244,15 +253,18 @@ impl Display for TestResult {
         self.write_decision(f)?;
         self.write_sources(f)?;
         self.write_mixtures(f)?;
-        // Findings say more than the columns' effects and the statistic do, and a tolerance is not
-        // tested by that statistic.
-        let is_explained = !self.findings.is_empty() || self.tolerance > 0.0;
+        // Findings, a bound or a score say more than the columns' effects and the statistic do.
+        let is_explained =
+            !self.findings.is_empty() || self.tolerance > 0.0 || self.model == Model::Batches;
         if !is_explained {
             self.write_columns(f)?;
         }
         self.write_not_compared(f)?;
         if !is_explained {
             self.write_driver(f)?;
+        }
+        if let Some(score) = self.score {
+            writeln!(f, "  score      {}", Short(score))?;
         }
         self.write_method(f)
     }

@@ -15,6 +15,7 @@ pub(crate) enum Model {
     Processes,
     Trials,
     CredalSets,
+    Batches,
 }
 
 #[derive(Clone)]
@@ -47,6 +48,7 @@ impl Subject {
                 Model::Samples | Model::Curves | Model::CredalSets => "rows",
                 Model::Processes => "points",
                 Model::Trials => "trials",
+                Model::Batches => "batches",
             },
             exact: method.is_exact() && design.is_exact(),
             columns: None,

@@ -13,7 +13,7 @@ pub(crate) use cells::{Cells, Rowset};
 pub(crate) use cut::{Cut, roundest};
 pub(crate) use lead::{Hint, Lead};
 pub(crate) use quantity::{Quantity, Scale, Term};
-pub(crate) use wording::{Percent, Wording, joined};
+pub(crate) use wording::{Percent, Wording, as_sentence, joined};
 
 use std::collections::HashSet;
 
@@ -29,6 +29,9 @@ pub(crate) struct Rule(pub Vec<Condition>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Condition {
+    Infinite {
+        column: usize,
+    },
     Missing {
         column: usize,
     },
@@ -101,6 +104,7 @@ impl Rule {
         for condition in &mut rule.0 {
             match condition {
                 Condition::Missing { column }
+                | Condition::Infinite { column }
                 | Condition::Text { column, .. }
                 | Condition::OtherText { column, .. }
                 | Condition::Value { column, .. }
@@ -133,6 +137,7 @@ impl Condition {
     pub fn columns(&self) -> Vec<usize> {
         match self {
             &Self::Missing { column }
+            | &Self::Infinite { column }
             | &Self::Text { column, .. }
             | &Self::OtherText { column, .. }
             | &Self::Value { column, .. }
@@ -146,6 +151,7 @@ impl Condition {
         let values = |column: usize| cells.column(column, run);
         match *self {
             Self::Missing { column } => Rowset::of(&values(column)?, f64::is_nan, run),
+            Self::Infinite { column } => Rowset::of(&values(column)?, f64::is_infinite, run),
             Self::Text { column, ref text } => {
                 let codes = cells.codes(column, text);
                 Rowset::of(&values(column)?, |own| codes.contains(&own), run)

@@ -60,6 +60,7 @@ impl Wording<'_> {
             _ => ["at most", "above"],
         };
         match *condition {
+            Condition::Infinite { .. } => "infinite".into(),
             Condition::Missing { .. } => "missing".into(),
             Condition::Text { ref text, .. } => self.text(column, text),
             Condition::OtherText { .. } => "a rare category".into(),
@@ -90,6 +91,11 @@ impl Wording<'_> {
             _ => format!("'{}'", Plain(&String::from_utf8_lossy(text))),
         }
     }
+}
+
+/// With a capital, unless it starts with the caller's own name.
+pub(crate) fn as_sentence(text: String) -> String {
+    text.strip_prefix("column ").map(|rest| format!("Column {rest}")).unwrap_or(text)
 }
 
 fn date(seconds: f64) -> String {

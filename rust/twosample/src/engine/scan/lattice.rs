@@ -76,6 +76,40 @@ impl Lattice {
         }
     }
 
+    /// Has the node scanned however few rows it has, for other rows may fill it.
+    pub fn scan_anyway(&mut self, node: usize) {
+        self.scanned.push((node, 1.0));
+    }
+
+    /// The number of nodes that are scanned.
+    pub fn set_count(&self) -> usize {
+        self.scanned.len()
+    }
+
+    pub fn cells_of_set(&self, set: usize) -> Vec<usize> {
+        self.cells_of(self.scanned[set].0).into_iter().flatten().collect()
+    }
+
+    /// How many of some other rows each scanned node has, from how many each cell has.
+    pub fn counts_of_sets(
+        &self,
+        cells: impl Iterator<Item = usize>,
+        run: Run,
+    ) -> Result<Vec<usize>> {
+        let counts = self.counts(cells, run)?;
+        memory::collect(WHAT, self.scanned.iter().map(|&(node, _)| counts[node]), run)
+    }
+
+    /// The same for every node.
+    pub(super) fn counts(
+        &self,
+        cells: impl Iterator<Item = usize>,
+        run: Run,
+    ) -> Result<Vec<usize>> {
+        let before = running_totals(cells, run)?;
+        self.totals::<usize>(|cells| before[cells.end] - before[cells.start], run)
+    }
+
     fn push(&mut self, node: Node, size: usize) -> usize {
         self.nodes.push(node);
         self.sizes.push(size);
@@ -111,7 +145,7 @@ impl Lattice {
 }
 
 /// 0, and then the total after each count.
-pub(super) fn running_totals(counts: impl Iterator<Item = usize>, run: Run) -> Result<Vec<usize>> {
+fn running_totals(counts: impl Iterator<Item = usize>, run: Run) -> Result<Vec<usize>> {
     let totals = counts.scan(0, |total, count| {
         *total += count;
         Some(*total)

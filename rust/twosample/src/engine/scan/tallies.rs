@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::lattice::{WHAT, running_totals};
+use super::lattice::WHAT;
 use super::standouts::{Standout, strongest};
 use super::{Lattice, normalise, threshold};
 use crate::Result;
@@ -58,8 +58,7 @@ pub(crate) fn standouts_of_tallies(
 
 /// The first side's count in each node, from that in each cell.
 fn node_counts(lattice: &Lattice, first: &[f64], run: Run) -> Result<Vec<usize>> {
-    let before = running_totals(first.iter().map(|&count| count as usize), run)?;
-    lattice.totals::<usize>(|cells| before[cells.end] - before[cells.start], run)
+    lattice.counts(first.iter().map(|&count| count as usize), run)
 }
 
 /// The sum over the sets of the chance of a p-value as low as `bound` times the weight. Bonferroni's

@@ -7,7 +7,6 @@ use super::Gap;
 use crate::Result;
 use crate::design::Sums;
 use crate::exec::{Run, memory};
-use crate::findings::searches::whitened;
 use crate::findings::table::Sides;
 use crate::findings::{Table, WHAT, project};
 use crate::order::sorted_rows;
@@ -37,7 +36,7 @@ const CUTS: [(f64, f64); 13] = [
 
 pub(crate) fn learned(table: &Table, run: Run) -> Result<Vec<Gap>> {
     let sides = &table.sides;
-    let mut gaps = along_the_means(whitened(table), sides, run)?;
+    let mut gaps = along_the_means(table.fitted.derived.whitened(), sides, run)?;
     if table.encoded().coordinates.len() <= MOST_ADDED {
         gaps.extend(held_out(&additive(table, run)?, sides, ADDITIVE_SHARE, run)?);
     }

@@ -1,6 +1,6 @@
 //! Changes that are slight in each of many columns: a shift along one direction, or a wider cloud.
 
-use ndarray::{Array1, ArrayView2, aview1};
+use ndarray::{Array1, aview1};
 
 use super::largest;
 use super::scales::Scales;
@@ -36,7 +36,7 @@ pub(super) fn candidates(
 
 /// Fisher's discriminant. The rows that are held out give its evidence.
 fn shift(table: &Table, scales: &Scales, to_beat: f64, run: Run) -> Result<Option<Candidate>> {
-    let (sides, whitened) = (&table.sides, whitened(table));
+    let (sides, whitened) = (&table.sides, table.fitted.derived.whitened());
     let learned = whitened.dot(&aview1(&sides.contrast(|row| sides.learning.contains(row), run)?));
     let mut scores = project(whitened, learned.view(), run)?;
     sides.learning.iter().for_each(|row| scores[row] = 0.0);
@@ -85,15 +85,6 @@ fn spread(table: &Table, scales: &Scales, to_beat: f64, run: Run) -> Result<Opti
     let found =
         profile.candidate(Topic::JointSpread { widens: profile.gains(set.0) }, set, table, run)?;
     found.with_moment(squares, 1.0, table, run).map(Some)
-}
-
-/// The numbers' scores, with their correlations taken out if those could be learned.
-pub(crate) fn whitened<'t>(table: &Table<'t>) -> ArrayView2<'t, f64> {
-    let derived = &table.fitted.derived;
-    match derived.departures.whitened.nrows() {
-        0 => derived.scores_of_numbers(),
-        _ => derived.departures.whitened.view(),
-    }
 }
 
 /// The columns with the largest coordinates, each with its sign, and how many more take part.

@@ -9,7 +9,6 @@ mod narrowing;
 mod relations;
 mod scales;
 
-pub(super) use directions::whitened;
 pub(crate) use leads::Leads;
 pub(super) use relations::blamed;
 

@@ -3,15 +3,14 @@
 use rand::seq::index;
 
 use super::{Chunk, Chunks, Side, SketchPlan};
-use crate::data::{FIRST, PooledRows, SECOND, Takes};
-use crate::design::{Null, Units};
-use crate::encode::{Fitted, Views};
+use crate::data::{FIRST, SECOND};
 use crate::error::{DataError, ensure};
 use crate::exec::{Branch, Run};
-use crate::findings::{Explanation, Leads, Moved, Table};
+use crate::findings::{Explanation, Leads, Moved};
 use crate::tuning::findings::{DRAWN_ROWS, ROWS_PER_DRAWN};
 use crate::{Finding, Result, Selector};
 
+const DRAWN: &str = "the rows drawn";
 /// The cells that a side's draw may hold, if that leaves the least number of rows.
 const DRAWN_CELLS: usize = 1 << 19;
 
@@ -35,16 +34,12 @@ pub(super) fn explain(
     let places = [draw(0), draw(1)];
     let explanation = {
         let pieces = chunks.rows_at(&places)?;
-        let parts = Vec::from_iter(pieces.iter().map(|piece| ("the rows drawn", piece)));
-        let views = Views::sorted(&PooledRows::new(&parts, Takes::Anything, run)?, run)?;
-        let (fitted, strata) = (Fitted::new(&views, run)?, [places.each_ref().map(Vec::len)]);
-        let (rows, asked) = (fitted.derived.rows(), strata[0][0] + strata[0][1]);
-        ensure!(
-            rows == asked,
-            DataError::EndedEarly { data: "the rows drawn".into(), rows, planned: asked }
-        );
-        let table = Table::new(&fitted, Null::permuting(Units::PLAIN, &strata), run)?;
-        Explanation::of(&table, leads, alpha, run)?
+        let parts = Vec::from_iter(pieces.iter().map(|piece| (DRAWN, piece)));
+        let drawn = places.each_ref().map(Vec::len);
+        let (rows, planned) =
+            (pieces.iter().map(|piece| piece.rows.nrows()).sum(), drawn[0] + drawn[1]);
+        ensure!(rows == planned, DataError::EndedEarly { data: DRAWN.into(), rows, planned });
+        Explanation::of_draw(&parts, drawn, leads, None, alpha, run)?
     };
     let selectors = explanation.selectors();
     let [first, second] = [Side::A, Side::B].map(|side| count(chunks, side, &selectors, plan, run));

@@ -57,11 +57,7 @@ pub(super) fn complete(
     tolerance: Option<f64>,
     run: Run,
 ) -> Result<()> {
-    let selectors = explanation.selectors();
-    let [first, second] =
-        sides.map(|side| selectors.iter().map(|own| own.count(side, run)).collect::<Result<_>>());
-    let (mut findings, moved) =
-        explanation.counted([first?, second?], sides.map(|side| side.rows.nrows()), false);
+    let (mut findings, moved) = explanation.counted_on(sides, run)?;
     if !result.exact {
         // The guards have raised the test's p-value, and know nothing of the findings.
         findings.iter_mut().for_each(|own| own.pvalue = own.pvalue.max(result.pvalue));

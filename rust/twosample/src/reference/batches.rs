@@ -1,0 +1,101 @@
+//! The test that a new batch is like the usual ones: the rank of its score among theirs.
+
+use std::ops::Range;
+
+use super::Reference;
+use super::deviations::{Batches, angle};
+use super::usual::Standing;
+use crate::design::{Count, Design, Resampler};
+use crate::driver::drive;
+use crate::engine::Scores;
+use crate::exec::Run;
+use crate::findings::Rating;
+use crate::members::{Family, Member, Statistic};
+use crate::result::{Model, Subject};
+use crate::rules::Rule;
+use crate::{Hypothesis, Method, Result, Sample, Scaling, TestResult};
+
+/// Scores this close are tied.
+const TOLERANCE: f64 = 1e-9;
+
+pub(super) fn test(
+    reference: &Reference,
+    labels: &[u32],
+    batch: &Sample,
+    standing: &Standing,
+    alpha: f64,
+    run: Run,
+) -> Result<TestResult> {
+    let member =
+        Member::named("Batches", "the set in which a batch is least usual", Scaling::Ranks);
+    let ranking = Ranking { member: [member], scores: &standing.scores };
+    let family = Family::published(Box::new(ranking.clone()), vec![1.0]);
+    let design = Design::independent([standing.scores.len() - 1, 1]);
+    let choice = (Hypothesis::Equality, Method::PERMUTATION);
+    let subject = Subject { exact: false, ..Subject::new(Model::Batches, choice, &design) };
+    let mut result = drive(&family, &[&ranking], subject, alpha, run)?;
+    if result.reject {
+        let rater = Rater { reference, labels, batch: batch.reborrow(), result: &result, run };
+        let findings =
+            reference.findings(batch, standing, Some(&|rule| rater.rate(rule)), alpha, run)?;
+        drop(rater);
+        result.findings = findings;
+    }
+    Ok(result)
+}
+
+/// Each batch in turn takes the place of the new one. It is the null and the statistic at once.
+#[derive(Clone)]
+struct Ranking<'s> {
+    member: [Member; 1],
+    scores: &'s [f64],
+}
+
+impl Resampler<()> for Ranking<'_> {
+    fn count(&self) -> Count {
+        let batches = self.scores.len();
+        Count { rows: batches, resamples: batches, enumerated: true, relabellings: batches as f64 }
+    }
+
+    fn marks(&self, _: Range<usize>, _: Run) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Statistic<()> for Ranking<'_> {
+    fn members(&self) -> &[Member] {
+        &self.member
+    }
+
+    fn score(&self, (): &(), _: Run) -> Result<Vec<Scores>> {
+        Ok(vec![Scores::exact(self.scores.iter().rev().copied().collect(), TOLERANCE)])
+    }
+}
+
+/// Every batch differs from the pooled rows. A finding must be what is unusual for a batch.
+struct Rater<'r> {
+    reference: &'r Reference,
+    labels: &'r [u32],
+    batch: Sample<'r>,
+    result: &'r TestResult,
+    run: Run<'r>,
+}
+
+impl Rater<'_> {
+    fn rate(&self, rule: &Rule) -> Result<Rating> {
+        let sizes = [self.reference.usual.sizes(), &[self.batch.rows.nrows()]].concat();
+        let mut counts = vec![0.0; sizes.len()];
+        rule.rows(&*self.reference.rows, self.run)?
+            .iter()
+            .for_each(|row| counts[self.labels[row] as usize] += 1.0);
+        counts[sizes.len() - 1] = rule.rows(&self.batch, self.run)?.len() as f64;
+        let angles =
+            Vec::from_iter(counts.iter().zip(&sizes).map(|(&count, &size)| angle(count, size)));
+        let squared = Batches::new(&sizes).raise(&angles, &mut vec![0.0; sizes.len()]);
+
+        let old = &self.result.null_distribution[1..];
+        let reaching = old.iter().filter(|score| score.powi(2) >= squared).count();
+        let pvalue = ((1 + reaching) as f64 / sizes.len() as f64).max(self.result.pvalue);
+        Ok(Rating { evidence: squared / 2.0, pvalue })
+    }
+}
