@@ -274,6 +274,12 @@ pub(crate) mod batches {
     /// fewer, storms drown fewer faults, and are themselves harder to see.
     pub const TAIL_FREEDOM: f64 = 12.0;
 
+    /// A family is scaled so that this share of the batches exceed the first squared score in it. One in
+    /// which they stay below the second gains no more.
+    pub const OUTER_SHARE: f64 = 0.1;
+    pub const USUAL_SQUARED_SCORE: f64 = 6.0;
+    pub const LEAST_SQUARED_SCORE: f64 = 4.0;
+
     /// The sets from which findings are made, in all and of one column or pair, and the rows of each
     /// side on which they are refined.
     pub const LEADS: usize = 24;

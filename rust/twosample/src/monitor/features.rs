@@ -178,8 +178,7 @@ impl Features {
     }
 
     fn of(&self, encoded: &EncodedRows, derived: &Derived, run: Run) -> Result<Rows> {
-        let located = self.catalogue.tables.iter().map(|(sorting, _)| sorting.locate(derived, run));
-        let located = located.collect::<Result<Vec<_>>>()?;
+        let located = self.catalogue.locate(derived, run)?;
         let mut rows = Rows {
             numbers: memory::zeros(WHAT, derived.rows() * self.width(), run)?,
             ..Rows::default()

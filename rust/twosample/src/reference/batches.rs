@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Reference;
 use super::deviations::{Batches, angle};
 use super::usual::Standing;
+use super::{Reference, census};
 use crate::design::{Count, Design, Resampler};
 use crate::driver::drive;
 use crate::engine::Scores;
@@ -12,7 +12,7 @@ use crate::exec::Run;
 use crate::findings::Rating;
 use crate::members::{Family, Member, Statistic};
 use crate::result::{Model, Subject};
-use crate::rules::Rule;
+use crate::rules::{Condition, Quantity, Rule};
 use crate::{Hypothesis, Method, Result, Sample, Scaling, TestResult};
 
 /// Scores this close are tied.
@@ -35,7 +35,8 @@ pub(super) fn test(
     let subject = Subject { exact: false, ..Subject::new(Model::Batches, choice, &design) };
     let mut result = drive(&family, &[&ranking], subject, alpha, run)?;
     if result.reject {
-        let rater = Rater { reference, labels, batch: batch.reborrow(), result: &result, run };
+        let rater =
+            Rater { reference, labels, batch: batch.reborrow(), standing, result: &result, run };
         let findings =
             reference.findings(batch, standing, Some(&|rule| rater.rate(rule)), alpha, run)?;
         drop(rater);
@@ -77,11 +78,28 @@ struct Rater<'r> {
     reference: &'r Reference,
     labels: &'r [u32],
     batch: Sample<'r>,
+    standing: &'r Standing,
     result: &'r TestResult,
     run: Run<'r>,
 }
 
 impl Rater<'_> {
+    /// That of the least trusted column's values or cuts, among those that the rule names.
+    fn trust(&self, rule: &Rule) -> f64 {
+        let family = |condition: &Condition| match *condition {
+            Condition::Text { column, .. } | Condition::Value { column, .. } => {
+                Some(census::Family::Values(column))
+            }
+            Condition::Between { quantity: Quantity::Column(column), .. } => {
+                Some(census::Family::Cuts(column))
+            }
+            _ => None,
+        };
+        let trusts =
+            rule.0.iter().filter_map(|own| self.standing.trusts.get(&family(own)?).copied());
+        trusts.reduce(f64::min).unwrap_or(1.0)
+    }
+
     fn rate(&self, rule: &Rule) -> Result<Rating> {
         let sizes = [self.reference.usual.sizes(), &[self.batch.rows.nrows()]].concat();
         let mut counts = vec![0.0; sizes.len()];
@@ -91,7 +109,8 @@ impl Rater<'_> {
         counts[sizes.len() - 1] = rule.rows(&self.batch, self.run)?.len() as f64;
         let angles =
             Vec::from_iter(counts.iter().zip(&sizes).map(|(&count, &size)| angle(count, size)));
-        let squared = Batches::new(&sizes).raise(&angles, &mut vec![0.0; sizes.len()]);
+        let squared =
+            self.trust(rule) * Batches::new(&sizes).raise(&angles, &mut vec![0.0; sizes.len()]);
 
         let old = &self.result.null_distribution[1..];
         let reaching = old.iter().filter(|score| score.powi(2) >= squared).count();

@@ -8,6 +8,7 @@ use crate::encode::{Derivation, Derived, EncodedRows, Encoder, Fitted, Resolutio
 use crate::engine::{Lattice, Sets};
 use crate::exec::{Run, memory};
 use crate::members::{Sorting, family};
+use crate::rules::Hint;
 use crate::{Result, Sample};
 
 /// Rows that are encoded at a time, and the processor cycles that a cell takes.
@@ -15,6 +16,9 @@ const PIECE_ROWS: usize = 1024;
 const CYCLES_PER_CELL: usize = 300;
 /// A set is listed if it has so many of the fitted rows.
 const LEAST_ROWS: usize = 2;
+
+/// A residual leans on a number that has this share of the weight of its own.
+const LEANING: f64 = 0.25;
 
 pub(crate) struct Catalogue {
     pub encoder: Encoder,
@@ -32,7 +36,7 @@ impl Catalogue {
         let fitted = Fitted::new(&views, run)?;
         let sizes = LEAST_ROWS..fitted.derived.rows() / 2 + 1;
         let with_sets = |sorting: Arc<dyn Sorting>| {
-            let cells = sorting.locate(&fitted.derived, run)?;
+            let cells = locate(&*sorting, &fitted.derivation, &fitted.derived, run)?;
             let mut lattice = Sets::of_cells(&cells, sorting.cells(), sizes.clone(), run)?.lattice;
             sorting.choose_for_any_rows(&mut lattice);
             Ok((sorting, lattice))
@@ -46,6 +50,14 @@ impl Catalogue {
         }
         let encoder = views.encoded().encoder(Resolution::Coarse, run)?;
         Ok(Self { encoder, derivation: fitted.derivation, tables })
+    }
+
+    /// For each table, each row's cell.
+    pub fn locate(&self, rows: &Derived, run: Run) -> Result<Vec<Vec<u32>>> {
+        self.tables
+            .iter()
+            .map(|(sorting, _)| locate(&**sorting, &self.derivation, rows, run))
+            .collect()
     }
 
     /// Applies `task` to the rows piece by piece, and hands its outputs to `take` in order, each
@@ -74,4 +86,27 @@ impl Catalogue {
             |index, own| take(index * PIECE_ROWS, own),
         )
     }
+}
+
+/// A row that lacks a number which a residual leans on has no such residual. Otherwise every batch with
+/// many gaps would fill the residual's tails, and a broken join would seem usual.
+fn locate(
+    sorting: &dyn Sorting,
+    derivation: &Derivation,
+    rows: &Derived,
+    run: Run,
+) -> Result<Vec<u32>> {
+    let mut cells = sorting.locate(rows, run)?;
+    if let (Some(Hint::Misfit { number }), Some([_, precision])) =
+        (sorting.hint(&[0]), derivation.regressions())
+    {
+        let weights = precision.row(number);
+        for other in (0..derivation.number_count())
+            .filter(|&other| weights[other].abs() >= LEANING * weights[number])
+        {
+            let each = cells.iter_mut().zip(rows.columns[derivation.column_of(other)]);
+            each.filter(|(_, value)| value.is_nan()).for_each(|(cell, _)| *cell = u32::MAX);
+        }
+    }
+    Ok(cells)
 }

@@ -32,6 +32,15 @@ pub(super) enum Set {
     },
 }
 
+/// Sets of one kind, in one column or pair of them. They overlap, and mostly say the same.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Family {
+    Table(usize),
+    Cuts(usize),
+    Values(usize),
+    Mean(usize),
+}
+
 impl Set {
     /// All but the values, which depend on the batches.
     pub fn all(catalogue: &Catalogue) -> Vec<Self> {
@@ -68,12 +77,11 @@ impl Set {
         }
     }
 
-    /// Sets of one family overlap, and mostly say the same.
-    pub fn family(self) -> (u8, usize) {
+    pub fn family(self) -> Family {
         match self {
-            Self::Scanned { table, .. } => (0, table),
-            Self::Above { column, .. } => (1, column),
-            Self::Value { column, .. } => (2, column),
+            Self::Scanned { table, .. } => Family::Table(table),
+            Self::Above { column, .. } => Family::Cuts(column),
+            Self::Value { column, .. } => Family::Values(column),
         }
     }
 }
@@ -115,11 +123,8 @@ impl Census {
         let mut totals = memory::matrix(WHAT, (catalogue.derivation.number_count(), batches), run)?;
 
         let count = |encoded: &EncodedRows, derived: &Derived| {
-            let located = catalogue.tables.iter().map(|(sorting, _)| sorting.locate(derived, run));
             Ok(Piece {
-                cells: located
-                    .chain(encoded.cells.iter().cloned().map(Ok))
-                    .collect::<Result<_>>()?,
+                cells: [catalogue.locate(derived, run)?, encoded.cells.clone()].concat(),
                 sizes_of_numbers: derived.standardised.mapv(compressed),
                 columns: encoded.columns.clone(),
             })

@@ -2,7 +2,9 @@
 //!
 //! The old batches and the new one are treated alike, so the new one's rank among them is a p-value.
 
-use crate::tuning::batches::{FULL_WEIGHT_ROWS, TAIL_FREEDOM};
+use crate::tuning::batches::{
+    FULL_WEIGHT_ROWS, LEAST_SQUARED_SCORE, OUTER_SHARE, TAIL_FREEDOM, USUAL_SQUARED_SCORE,
+};
 
 /// A share on Anscombe's arcsine scale, where its binomial noise depends on the `size` alone.
 pub(super) fn angle(count: f64, size: usize) -> f64 {
@@ -61,4 +63,16 @@ fn with_long_tails(squared: f64, share: f64) -> f64 {
     } else {
         squared
     }
+}
+
+/// What a family's squared deviations count for, from each batch's largest. In some families many a
+/// batch is far out in a set of its own, as when each day has its own fares. Those count for less.
+pub(super) fn trust(squared_scores: &[f64]) -> f64 {
+    let outer = (OUTER_SHARE * squared_scores.len() as f64) as usize;
+    if outer == 0 {
+        return 1.0;
+    }
+    let mut sorted = squared_scores.to_vec();
+    let high = *sorted.select_nth_unstable_by(outer, |a, b| b.total_cmp(a)).1;
+    USUAL_SQUARED_SCORE / high.max(LEAST_SQUARED_SCORE)
 }

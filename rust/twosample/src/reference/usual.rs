@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::catalogue::Catalogue;
-use super::census::{Census, Set, batch_count};
-use super::deviations::{Batches, angle};
+use super::census::{Census, Family, Set, batch_count};
+use super::deviations::{Batches, angle, trust};
 use crate::exec::{Run, memory};
 use crate::findings::Leads;
 use crate::rules::Lead;
@@ -29,6 +29,8 @@ pub(super) struct Usual {
 pub(super) struct Standing {
     /// Each old batch's largest deviation, and last the new one's.
     pub scores: Vec<f64>,
+    /// What each family counts for.
+    pub trusts: HashMap<Family, f64>,
     /// Each set in which it deviates at all, with its squared deviation and its rows there.
     deviations: Vec<(Set, f64, f64)>,
     size: usize,
@@ -66,13 +68,14 @@ impl Usual {
         let (new, size) = (Census::of(&self.catalogue, batch, None, run)?, batch.rows.nrows());
         let sizes = [self.sizes(), &[size]].concat();
         let (batches, old) = (Batches::new(&sizes), self.sizes().len());
-        let (mut scores, mut angles, mut deviations) =
-            (vec![0.0; old + 1], vec![0.0; old + 1], Vec::new());
+        let (mut angles, mut deviations) = (vec![0.0; old + 1], Vec::new());
+        let (mut by_family, nothing) = (HashMap::new(), || vec![0.0; old + 1]);
         let mut pace = run.pace();
         let mut rate = |set: Set, of_old: &[f64], count: f64| {
             angles[..old].copy_from_slice(of_old);
             angles[old] = angle(count, size);
-            let deviation = batches.raise(&angles, &mut scores);
+            let deviation =
+                batches.raise(&angles, by_family.entry(set.family()).or_insert_with(nothing));
             deviations.extend((deviation >= NOTABLE).then_some((set, deviation, count)));
             pace.advance(old)
         };
@@ -91,13 +94,27 @@ impl Usual {
             rate(Set::Value { column, key }, &of_old, new.counts_of(column, key)[0])?;
         }
         // A share can only rise to 1, but a mean has no ceiling. Its noise is about that of an angle.
-        for (of_old, own) in self.census.totals.rows().into_iter().zip(new.totals.column(0)) {
+        for (number, (of_old, own)) in
+            self.census.totals.rows().into_iter().zip(new.totals.column(0)).enumerate()
+        {
             let means =
                 of_old.iter().chain([own]).zip(&sizes).map(|(total, &size)| total / size as f64);
-            batches.raise(&Vec::from_iter(means), &mut scores);
+            batches.raise(
+                &Vec::from_iter(means),
+                by_family.entry(Family::Mean(number)).or_insert_with(nothing),
+            );
         }
-        scores.iter_mut().for_each(|score| *score = score.sqrt());
-        Ok(Standing { scores, deviations, size })
+
+        let (mut scores, mut trusts) = (nothing(), HashMap::new());
+        for (family, squared) in by_family {
+            let trust = *trusts.entry(family).or_insert(trust(&squared));
+            scores
+                .iter_mut()
+                .zip(squared)
+                .for_each(|(score, own)| *score = (trust * own).sqrt().max(*score));
+        }
+        deviations.iter_mut().for_each(|(set, deviation, _)| *deviation *= trusts[&set.family()]);
+        Ok(Standing { scores, trusts, deviations, size })
     }
 
     /// The sets in which the new batch deviates most.
