@@ -12,10 +12,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
+import twosample as ts
 from twosample._cli.files import loader, spool
 from twosample._cli.main import run
-
-import twosample as ts
 
 
 class Outcome(NamedTuple):
@@ -126,7 +125,7 @@ def test_files_of_one_name_are_told_apart(twosample):
         ("compare a.csv b.parquet --html a.csv", "would be overwritten"),
         ("fit a.csv", "required: --output"),
         ("fit a.csv --output u --batches day", "--batches names 'day'"),
-        ("check u a.csv", "No such file"),
+        ("check u a.csv", "no file is named u"),
         ("check a.csv b.parquet", "a.csv"),
     ],
 )
@@ -147,7 +146,8 @@ def test_a_crash_is_not_a_difference(error, twosample, monkeypatch):
 
 
 def test_without_the_extra():
-    code = "import runpy, sys; sys.modules['pyarrow'] = None; runpy.run_module('twosample', {}, '__main__')"
+    hide = "import runpy, sys; sys.modules['pyarrow'] = None"
+    code = f"{hide}; runpy.run_module('twosample', run_name='__main__')"
     done = subprocess.run(
         [sys.executable, "-c", code, "compare", "a.csv", "b.csv"], capture_output=True, text=True
     )
@@ -180,6 +180,28 @@ def test_a_reference_takes_a_copy_in_another_format(fitted, checked, twosample, 
     assert twosample(f"fit a.{fitted} --exclude id --output usual.twosample").status == 0
     found = twosample(f"check usual.twosample a.{checked} --json")
     assert (found.status, found.json["findings"]) == (0, [])
+
+
+@pytest.mark.parametrize("options", ["", "--batches day"])
+def test_a_copy_whose_types_were_sniffed(options, twosample, rng):
+    paid, code = rng.random(600) < 0.5, rng.choice([501, 10001], 600)
+    typed = pd.DataFrame({"day": np.arange(600) % 20, "paid": paid, "zip": code})
+    spelled = typed.assign(paid=np.where(paid, "Yes", "No"), zip=[f"{n:05}" for n in code])
+    spelled.to_csv("a.csv", index=False)
+    typed.to_parquet("a.parquet")
+    twosample(f"fit a.csv --output usual.twosample {options}")
+    assert twosample("check usual.twosample a.parquet").status == 0
+    typed.assign(zip=code + 0.5).to_parquet("a.parquet")
+    found = twosample("check usual.twosample a.parquet --json").json
+    assert (found["findings"][0]["kind"], found["findings"][0]["columns"]) == ("schema", ["zip"])
+
+
+def test_a_check_that_cannot_do_as_asked_is_an_error(twosample):
+    twosample("fit a.csv --batches city --exclude id --output usual.twosample")
+    status, out, err = twosample("check usual.twosample b.parquet")
+    assert (status, out) == (2, "")
+    assert "too few batches" in err
+    assert "give --exclude to fit" in twosample("check usual.twosample a.csv --exclude price").err
 
 
 def test_a_changed_schema_is_a_difference(twosample):

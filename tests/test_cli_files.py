@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import twosample as ts
 from twosample._cli.errors import CommandError
 from twosample._cli.files import grid, loader, spool
 from twosample._cli.files.spellings import Hints
@@ -239,7 +240,8 @@ def test_an_array_takes_the_names_of_the_other_side(write, read, tmp_path):
 
 def test_a_reference_says_what_text_is(write, read):
     path = write("a.csv", "zip,paid,n\n10001,yes,007\n10002,no,8\n")
-    [side] = read(path, expected={"zip": "text", "paid": "numbers", "n": "numbers"})
+    reference = ts.Reference({"zip": ["00501", "10001"], "paid": [True, False], "n": [1, 2]})
+    [side] = read(path, reference=reference)
     assert side["zip"] == [("text", "10001"), ("text", "10002")]
     assert (side["paid"], side["n"]) == (numbers(1, 0), numbers(7, 8))
 

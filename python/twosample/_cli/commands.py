@@ -1,5 +1,6 @@
 """What each command does. Each returns whether it found a difference."""
 
+import math
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,11 +9,11 @@ from tempfile import TemporaryDirectory
 
 import twosample as ts
 from twosample._cli import output
-from twosample._cli.errors import CommandError
+from twosample._cli.errors import CommandError, naming
 from twosample._cli.files import paths
 from twosample._cli.files.loader import Loader
 from twosample._cli.files.spellings import Hints
-from twosample._words import FIRST, SECOND
+from twosample._words import FIRST, SECOND, listed
 
 
 def compare(options: Namespace) -> bool:
@@ -22,7 +23,9 @@ def compare(options: Namespace) -> bool:
     with _loader(options) as loader, _calling(names):
         data = loader.load(sides, exclude=options.exclude)
         a, b = (ts.Sample(table, exclude=data.exclude) for table in data.tables)
-        return _test(a, b, names, options)
+        result = _test(a, b, names, options)
+    output.show(result, options)
+    return result.reject
 
 
 def fit(options: Namespace) -> bool:
@@ -44,22 +47,36 @@ def fit(options: Namespace) -> bool:
 def check(options: Namespace) -> bool:
     names = paths.side_names([str(options.reference)], options.files)
     files = paths.matching(options.files)
+    if not options.reference.is_file():
+        raise CommandError(f"no file is named {options.reference}; twosample fit writes one")
     _refuse_to_overwrite(options.html, [options.reference, *files])
-    reference = ts.Reference.load(options.reference)
+    with naming(options.reference):
+        reference = ts.Reference.load(options.reference)
     with _loader(options) as loader, _calling(names):
-        data = loader.load([files], exclude=options.exclude, expected=reference.columns)
-        return _test(reference, ts.Sample(data.tables[0], exclude=data.exclude), names, options)
+        data = loader.load([files], exclude=options.exclude, reference=reference)
+        if fitted := [key for key in data.exclude if key in reference.columns]:
+            raise CommandError(
+                f"{names[0]} was fitted with column(s) {listed(fitted)}; give --exclude to fit"
+            )
+        result = _test(reference, ts.Sample(data.tables[0], exclude=data.exclude), names, options)
+    # A job that can never raise an alarm must not look as if all were well.
+    if not result.reject and result.smallest_pvalue > result.alpha:
+        needed = math.ceil(1 / result.alpha) - 1
+        raise CommandError(
+            f"{names[0]} has too few batches or rows for --alpha {result.alpha:g}, as p is at "
+            f"least {result.smallest_pvalue:.3g}; fit it on {needed:,} or more"
+        )
+    output.show(result, options)
+    return result.reject
 
 
 COMMANDS: dict[str, Callable[[Namespace], bool]] = {"compare": compare, "fit": fit, "check": check}
 
 
-def _test(a: object, b: object, names: Sequence[str], options: Namespace) -> bool:
-    result = ts.compare(
+def _test(a: object, b: object, names: Sequence[str], options: Namespace) -> ts.TestResult:
+    return ts.compare(
         a, b, names=names, alpha=options.alpha, tolerance=options.tolerance, rng=options.seed
     )
-    output.show(result, options)
-    return result.reject
 
 
 @contextmanager

@@ -28,6 +28,7 @@ type Pieces = Iterator[pa.Table]
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
+_DELIMITERS = (",", ";", "\t", "|")
 _SNIFFED_LINES = 100
 _SNIFFED_CHARACTERS = 1 << 15
 _LONGEST_CELL = 1 << 24
@@ -97,22 +98,22 @@ def _dialect(lines: list[str]) -> tuple[str, str | None]:
     """The delimiter, and what escapes a quote if another quote does not."""
     from clevercsv import Detector
 
-    # One name above numbers such as 1,5 is one column.
-    worded = [line for line in lines if not _DECIMAL_COMMA.fullmatch(line)]
-    if not lines or (
-        worded
-        and not re.search(r"[,;\t|]", worded[-1])
-        and len(worded) < 3
-        and lines[-1] not in worded
-    ):
+    if not lines or _is_one_column_of_numbers(lines):
         return ";", None
     sample = "\n".join(line.rstrip("\r\n") for line in lines if not line.isspace())
     sample = sample[:_SNIFFED_CHARACTERS].replace("\0", "")
-    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
+    dialect = Detector().detect(sample, delimiters=_DELIMITERS)
     if dialect is None:
         raise CommandError("it is not clear what separates its columns; use commas or tabs")
     escapes = dialect.escapechar == "\\" and '\\"' in sample
     return dialect.delimiter or ",", "\\" if escapes else None
+
+
+def _is_one_column_of_numbers(lines: list[str]) -> bool:
+    """Below one name, and perhaps a title, 1,5 is one number."""
+    worded = [line for line in lines if not _DECIMAL_COMMA.fullmatch(line)]
+    is_heading = len(worded) in (1, 2) and lines[-1] not in worded
+    return is_heading and not any(mark in worded[-1] for mark in _DELIMITERS)
 
 
 def _workbook(path: Path, wanted: str | None) -> Pieces:
@@ -121,19 +122,15 @@ def _workbook(path: Path, wanted: str | None) -> Pieces:
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         if wanted is not None and wanted not in book.sheet_names:
             raise CommandError(f"it has no sheet {quoted(wanted)}, only {listed(book.sheet_names)}")
-        shown = [
-            own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible
-        ]
-        sheets = [
-            book.get_sheet_by_name(name, load_merged_cells=False)
-            for name in (shown if wanted is None else [wanted])
-        ]
+        shown = (own for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible)
+        names = [own.name for own in shown] if wanted is None else [wanted]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
         # Notes are one column of text, or a few lines.
         tables = [own for own in sheets if own.width > 1 and own.height > 3]
         tables = tables or [own for own in sheets if own.height]
         if len(tables) > 1:
-            names = listed([own.name for own in tables])
-            raise CommandError(f"the sheets {names} all hold tables; choose one with --sheet")
+            found = listed([own.name for own in tables])
+            raise CommandError(f"the sheets {found} all hold tables; choose one with --sheet")
         for sheet in tables:
             yield from grid.pieces(list(map(_spelled_cell, row)) for row in sheet.iter_rows())
 

@@ -11,13 +11,14 @@ import pyarrow.compute as pc
 from tqdm import tqdm
 
 from twosample._cli.errors import CommandError, naming
-from twosample._cli.files import formats, meaning, typed
+from twosample._cli.files import formats, meaning, respelling, typed
 from twosample._cli.files.meaning import Parser
 from twosample._cli.files.names import Keys
 from twosample._cli.files.source import Source
 from twosample._cli.files.spellings import NO_TEXT, Hints
 from twosample._cli.files.spool import Piece, Spool, Spooled
 from twosample._cli.files.survey import Survey
+from twosample._models.reference import Reference
 from twosample._reading.columns import Kind
 from twosample._reading.table import STEP_CELLS, Table
 from twosample._results.wording import visible
@@ -57,9 +58,10 @@ class Loader:
         *,
         exclude: Sequence[str],
         labels: str | None = None,
-        expected: Mapping[Hashable, str] | None = None,
+        reference: Reference | None = None,
     ) -> Loaded:
-        """`labels` names a column of labels, and `expected` has the kinds of a reference."""
+        """`labels` names a column of labels, and `reference` says what each column should hold."""
+        expected = None if reference is None else reference.columns
         sources = [self._read_side(paths) for paths in sides]
         keys = Keys(expected or ())
         # A file without names takes those of the others, so they go first.
@@ -78,6 +80,8 @@ class Loader:
         tables = []
         for title, side in zip((FIRST, SECOND), sources, strict=False):
             own = [files[id(source)] for source in side]
+            if reference is not None:
+                self._respell(own, reference)
             _check_alike(own, kinds)
             columns = _by_column(own)
             plans = [(file, self._parsers(file, kinds, columns, label_key)) for file in own]
@@ -100,6 +104,16 @@ class Loader:
                 note = f"{source.path} has {source.empty_rows:,} rows with no value, left out"
                 print(f"twosample: note: {visible(note, 1000)}", file=sys.stderr)
         return [source for source in sources if source.rows]
+
+    def _respell(self, files: Sequence[_File], reference: Reference) -> None:
+        texts = [key for key, holds in reference.columns.items() if holds == "text"]
+        for file in files:
+            for key in (key for key in texts if key in file.names and file.survey(key).declared):
+                name, pieces = file.names[key], file.source.pieces
+                columns = (piece.read()[name].combine_chunks() for piece in pieces)
+                first = next(own for own in columns if own.null_count < len(own))
+                if spell := respelling.speller(reference, key, first):
+                    file.source.replace(name, spell, self._spool)
 
     def _parsers(
         self,
@@ -141,7 +155,7 @@ class Loader:
                         if cells is None or cells.null_count == len(raw):
                             fields += [pa.nulls(len(raw))] * 2
                         else:
-                            fields += _parsed(cells.combine_chunks(), kinds[key], parsers.get(key))
+                            fields += _parsed(cells.combine_chunks(), parsers.get(key))
                     names = list(map(str, range(len(fields))))
                     pieces.append(self._spool.put(pa.table(fields, names=names)))
                     bar.update(len(raw))
@@ -159,12 +173,10 @@ def _by_column(files: Iterable[_File]) -> dict[Hashable, list[Survey]]:
     return columns
 
 
-def _parsed(cells: pa.Array, kind: Kind, parser: Parser | None) -> list[pa.Array]:
+def _parsed(cells: pa.Array, parser: Parser | None) -> list[pa.Array]:
     """The values, and the text that spells none."""
     nothing = pa.nulls(len(cells))
     if pa.types.is_boolean(cells.type):
-        if kind == "text":
-            return [nothing, pc.if_else(cells, "yes", "no")]
         return [cells.cast(pa.int8()), nothing]
     if typed.kind_of(cells) != "text":
         return [cells, nothing]

@@ -33,7 +33,7 @@ def kind_of(surveys: Sequence[Survey], expected: str | None) -> Kind:
         return "dates"
     spelled = sum((survey.spelled for survey in surveys), Counter[Kind]())
     cells = sum(survey.cells for survey in surveys)
-    if expected == "mixed":
+    if expected == "mixed" and spelled:
         return max(_MEASURED, key=spelled.__getitem__)
     if any(survey.has_codes for survey in surveys):
         return "text"

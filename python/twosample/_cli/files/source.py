@@ -1,6 +1,7 @@
 """One file, read through once: its pieces, and a survey of each column."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
@@ -52,6 +53,15 @@ class Source:
             table = table.filter(filled)
         if len(table):
             self.pieces.append(spool.put(table))
+
+    def replace(self, name: str, change: Callable[[pa.Array], pa.Array], spool: Spool) -> None:
+        self.surveys[name] = Survey()
+        for k, piece in enumerate(self.pieces):
+            table = spool.pop(piece)
+            values = change(table[name].combine_chunks())
+            self.surveys[name].add(values)
+            place = table.column_names.index(name)
+            self.pieces[k] = spool.put(table.set_column(place, name, values))
 
 
 def _tidy(values: pa.Array) -> pa.Array:
