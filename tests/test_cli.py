@@ -188,9 +188,14 @@ def test_a_copy_whose_types_were_sniffed(options, twosample, rng):
     typed = pd.DataFrame({"day": np.arange(600) % 20, "paid": paid, "zip": code})
     spelled = typed.assign(paid=np.where(paid, "Yes", "No"), zip=[f"{n:05}" for n in code])
     spelled.to_csv("a.csv", index=False)
-    typed.to_parquet("a.parquet")
-    twosample(f"fit a.csv --output usual.twosample {options}")
-    assert twosample("check usual.twosample a.parquet").status == 0
+    twosample(f"fit a.csv --output usual.twosample --seed 0 {options}")
+    spelled[:30].to_csv("a.csv", index=False)
+    typed[:30].to_parquet("a.parquet")
+    text, copy = (
+        twosample(f"check usual.twosample {name} --seed 0 --json").json
+        for name in ("a.csv", "a.parquet")
+    )
+    assert (copy["pvalue"], copy["score"]) == (text["pvalue"], text["score"])
     typed.assign(zip=code + 0.5).to_parquet("a.parquet")
     found = twosample("check usual.twosample a.parquet --json").json
     assert (found["findings"][0]["kind"], found["findings"][0]["columns"]) == ("schema", ["zip"])

@@ -9,10 +9,13 @@ import pyarrow.compute as pc
 # How pandas, R, databases and spreadsheets write a missing cell.
 GAPS = frozenset(
     {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "None", r"\N"}
+    | {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
 )
 NO_TEXT = pa.scalar(None, pa.string())
 
 _GAPS = pa.array(sorted(GAPS))
+# A no-break space, and the full-width forms of + , - . / and the digits.
+_PLAIN = {0xA0: " "} | {code + 0xFEE0: chr(code) for code in range(ord("+"), ord("9") + 1)}
 
 
 class Hints(NamedTuple):
@@ -23,7 +26,7 @@ class Hints(NamedTuple):
 
 
 def tidy_name(name: str) -> str:
-    return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip()
+    return unicodedata.normalize("NFC", name).translate(_PLAIN).strip()
 
 
 def tidy(text: pa.Array) -> pa.Array:
