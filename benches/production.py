@@ -1,5 +1,8 @@
 """A reference and a monitor: their false alarms, their power and their speed."""
 
+import os
+import subprocess
+import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -54,7 +57,13 @@ def without_batches(runs=100):
 
         fits = [lambda rows: ts.Reference(rows, rng=0), lambda rows: rows]
         times = runs * (4 if name == "none" else 1)
-        row(name, *(f"{count(lambda rng, fit=fit: rejects(rng, fit), times) / times:.3f}" for fit in fits))
+        row(
+            name,
+            *(
+                f"{count(lambda rng, fit=fit: rejects(rng, fit), times) / times:.3f}"
+                for fit in fits
+            ),
+        )
 
 
 def speed():
@@ -91,7 +100,9 @@ def run_lengths(references=8, alarms=40):
             for length in (500, 10_000):
                 rng, found = np.random.default_rng(0), []
                 for _ in range(references):
-                    monitor = ts.Monitor(ts.Reference(draw(rng, size), rng=rng), run_length=length, rng=rng)
+                    monitor = ts.Monitor(
+                        ts.Reference(draw(rng, size), rng=rng), run_length=length, rng=rng
+                    )
                     rows = alarms * (4 if length == 500 else 1) * length
                     found.append(rows / max(len(monitor.update(draw(rng, rows))), 1) / length)
                 cells.append(f"{np.mean(found):.2f} ({min(found):.2f} to {max(found):.2f})")
@@ -103,32 +114,36 @@ def delays(references=10, runs=30):
     sizes = (2000, 20_000)
     table("change", *(f"reference of {size:,}" for size in sizes))
     rng = np.random.default_rng(0)
-    references = [[ts.Reference(streams.normal(rng, size), rng=rng) for _ in range(references)] for size in sizes]
+    references = [
+        [ts.Reference(streams.normal(rng, size), rng=rng) for _ in range(references)]
+        for size in sizes
+    ]
     monitors = [[ts.Monitor(own, run_length=1000, rng=rng) for own in each] for each in references]
     for name, change in streams.CHANGES.items():
-        found = ([streams.delay(own, change, rng) for own in each for _ in range(runs)] for each in monitors)
+        found = (
+            [streams.delay(own, change, rng) for own in each for _ in range(runs)]
+            for each in monitors
+        )
         row(name, *(f"{np.mean(own):.1f}" for own in found))
 
 
 def stream():
-    """the monitor's time and memory over ten million rows of 20 columns, beside frouros"""
-    from frouros.detectors.data_drift import MMDStreaming
+    """the monitor's time and memory over ten million rows of 20 columns, beside frouros
 
+    frouros needs an earlier Python, which `FROUROS_PYTHON` names.
+    """
     rng = np.random.default_rng(0)
     usual, rows = streams.normal(rng, 2000), streams.normal(rng, 10_000)
-    monitor, peer = ts.Monitor(ts.Reference(usual, rng=0), rng=0), MMDStreaming(window_size=50)
-    peer.fit(X=usual)
-    for one in rows[:50]:
-        peer.update(value=one)
-    theirs, singly, chunked = seconds(
-        lambda: [peer.update(value=one) for one in rows[:20]],
-        lambda: [monitor.update(one) for one in rows[:200]],
-        lambda: monitor.update(rows),
+    monitor = ts.Monitor(ts.Reference(usual, rng=0), rng=0)
+    python = os.environ.get("FROUROS_PYTHON", sys.executable)
+    theirs = float(subprocess.check_output([python, Path(__file__).with_name("frouros_time.py")]))
+    singly, chunked = seconds(
+        lambda: [monitor.update(one) for one in rows[:200]], lambda: monitor.update(rows)
     )
     table("update", "for each row", "frouros takes")
-    row("frouros, window of 50", duration(theirs / 20), "")
-    row("one row at a time", duration(singly / 200), ratio(theirs / 20, singly / 200))
-    row("10,000 at a time", duration(chunked / 10_000), ratio(theirs / 20, chunked / 10_000))
+    row("frouros, window of 50", duration(theirs), "")
+    row("one row at a time", duration(singly / 200), ratio(theirs, singly / 200))
+    row("10,000 at a time", duration(chunked / 10_000), ratio(theirs, chunked / 10_000))
 
     table("rows", "resident memory", "time")
     start = time.perf_counter()

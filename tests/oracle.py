@@ -175,3 +175,9 @@ def most_rejections(runs, level=0.05):
 def fewest_rejections(runs, power):
     """The count that a test of this power falls short of once in a thousand simulations."""
     return binom.ppf(0.001, runs, power)
+
+
+def without_names(result):
+    """All that a result holds, but for the words, which name the categories."""
+    sets = sorted((own.kind, own.share_a, own.share_b, own.pvalue) for own in result.findings)
+    return result.to_dict() | {"summary": None, "findings": sets}

@@ -17,6 +17,7 @@ import pyarrow as pa
 import pytest
 import scipy.sparse
 import twosample as ts
+from oracle import without_names
 from dask.diagnostics import Profiler
 from distributed import Client, LocalCluster
 from hypothesis import given, settings
@@ -53,7 +54,7 @@ def test_a_column_of_vectors_is_one_column(name, method):
     result = ts.compare(VECTORS[name](X), VECTORS["dict"](Y), method=method, rng=0)
     assert result.kernels == spread.kernels
     assert result.columns == {"v": spread.columns[1], "w": spread.columns[2]}
-    assert "columns    'v'  effect" in str(result)
+    assert result.findings[0].columns == ("v",)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +102,8 @@ def test_sparse_matrices(sparse, method):
 
 def test_text_and_a_few_numbers_are_categories():
     mixed = ts.compare(["x", "y", 7] * 10, ["x", 8, 7] * 10, rng=0)
-    assert mixed == ts.compare(["x", "y", "z"] * 10, ["x", "w", "z"] * 10, rng=0)
+    text = ts.compare(["x", "y", "z"] * 10, ["x", "w", "z"] * 10, rng=0)
+    assert without_names(mixed) == without_names(text)
 
 
 def test_intervals_are_categories():

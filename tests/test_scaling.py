@@ -27,7 +27,7 @@ def table(rng, rows, shift=0.0):
             "income": 1e5 * rng.normal(shift, size=rows),
             "age": np.where(rng.random(rows) < 0.2, np.nan, rng.integers(18, 80, rows)),
             "colour": rng.choice(["red", "green", "blue", None], rows),
-            "day": np.datetime64("2026-01-01") + rng.integers(0, 90, rows),
+            "day": np.datetime64("2026-01-01") + rng.integers(0, 90, rows).astype("m8[D]"),
         }
     )
 

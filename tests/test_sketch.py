@@ -161,7 +161,8 @@ def test_a_cluster_survives_the_loss_of_a_worker(tmp_path):
     )
     with cluster, Client(cluster):
         result = ts.compare(a, da.from_array(Y, (5000, 3)), rng=0, timeout=120)
-    assert (tmp_path / "reads").read_text() == "xxx"
+    # The sketch's read is repeated, and two more are for the findings.
+    assert (tmp_path / "reads").read_text() == "xxxxx"
     assert result == ts.compare(X, Y, rng=0)
 
 

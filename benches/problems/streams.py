@@ -27,7 +27,9 @@ CHANGES = {
     "30% of rows have twice the spread": lambda x, rng: x * (1 + (rng.random((len(x), 1)) < 0.3)),
     "every column shifts by 0.3": lambda x, _: x + 0.3,
     "one column shifts by 1": lambda x, rng: x + np.eye(COLUMNS)[rng.integers(COLUMNS)],
-    "all correlations become 0.3": lambda x, rng: 0.7**0.5 * x + 0.3**0.5 * rng.normal(size=(len(x), 1)),
+    "all correlations become 0.3": lambda x, rng: (
+        0.7**0.5 * x + 0.3**0.5 * rng.normal(size=(len(x), 1))
+    ),
     "all spreads fall to 0.8": lambda x, _: 0.8 * x,
 }
 

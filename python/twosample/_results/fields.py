@@ -10,7 +10,6 @@ import numpy as np
 
 from twosample._boundary import CoreEstimate, CoreKernelResult, CoreResult, Floats, Scaling
 from twosample._encoding.encoder import Encoder, name_of
-from twosample._results import frame
 from twosample._results.findings import Finding, finding_from_core
 from twosample._results.outlines import Outline
 from twosample._results.report import of_test, page
@@ -308,6 +307,8 @@ class TestResult:
             0   size     True
             1    age    False
         """
+        from twosample._results import frame
+
         return frame.of_columns(self, library)
 
     def __eq__(self, other: object) -> bool:

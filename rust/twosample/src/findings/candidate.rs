@@ -135,9 +135,10 @@ impl Candidate {
         if evidence - cost > self.net() { Self { evidence, cost, ..self } } else { self }
     }
 
-    /// Resting on this `rating` alone.
+    /// With the p-value of this `rating`, and no more than its evidence.
     pub fn rated(self, rating: Rating) -> Self {
-        let Rating { evidence, pvalue: bound } = rating;
+        // Its own evidence allows for gaps in its column, which make any set of values seem rarer.
+        let (evidence, bound) = (rating.evidence.min(self.evidence), rating.pvalue);
         Self { evidence, bound, cost: -SEARCH_SHARE.ln(), weight: 0.0, moment: None, ..self }
     }
 

@@ -39,7 +39,16 @@ impl Leads<'_> {
         let mut found: Vec<Candidate> = Vec::new();
         for lead in &self.found {
             let Some((topic, rule)) = self.rule(lead, table) else { continue };
-            let mut own = Candidate::new(topic, rule, lead.weight, table, run)?;
+            // Gaps are a finding of their own, so a range is compared with the rows that have a value.
+            let whole = match rule.0[..] {
+                [Condition::Between { .. } | Condition::Outside { .. }] => {
+                    let present = Condition::between(rule.columns()[0], None, None);
+                    table.sides.sums(&present.rows(table.encoded(), run)?)
+                }
+                _ => table.sides.whole,
+            };
+            let rows = rule.rows(table.encoded(), run)?;
+            let mut own = Candidate::of_rows(topic, rule, rows, (lead.weight, whole), table, run)?;
             own.bound = self.bound(lead);
             let is_repeated =
                 |other: &Candidate| other.topic == own.topic && other.columns() == own.columns();
