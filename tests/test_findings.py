@@ -274,3 +274,21 @@ def test_tolerance_ignores_a_small_change_and_not_a_large_one(rng):
 def test_bad_options(options, error):
     with pytest.raises((ValueError, TypeError), match=error):
         ts.compare([1, 2, 3], [4, 5, 6], **options)
+
+
+def test_shifts_together_are_no_dependence(rng):
+    x, y = rng.normal(size=(2, 1000, 3))
+    findings = ts.compare(x, y + np.array([3, -3, 3]), rng=0).findings
+    assert {finding.kind for finding in findings} == {"shift"}
+    assert {column for finding in findings for column in finding.columns} == {0, 1, 2}
+
+
+def test_text_among_measurements_is_named_as_text(rng):
+    a, b = rng.normal(size=(2, 501)).astype(object)
+    a[:5], b[:150] = "n/a", "n/a"
+    [finding] = ts.compare({"v": a}, {"v": b}, rng=0).findings
+    assert finding.text.startswith(("'v' is 'n/a' in 30%", "'v' is not text in 70%"))
+
+
+def test_a_few_rows_of_categories_have_a_finding():
+    assert ts.compare(list("aaaaabbbbb"), list("cccccddddd"), rng=0).findings[0].kind == "category"

@@ -251,3 +251,32 @@ def test_findings_that_were_pickled_with_version_1_still_pick_their_rows():
 def test_bad_calls(call, error, daily):
     with pytest.raises((ValueError, TypeError), match=error):
         call(daily)
+
+
+def test_a_batch_is_not_unusual_for_its_size_alone():
+    def rejects(rng):
+        reference = ts.Reference(rng.normal(size=1950), batches=np.arange(1950) // 50, rng=rng)
+        return ts.compare(reference, rng.normal(size=2000), rng=rng).reject
+
+    assert count(rejects, 60) <= oracle.most_rejections(60)
+
+
+def test_a_category_is_new_only_if_no_kept_row_has_it():
+    reference = ts.Reference(np.array(["a", "b"] * 50_000 + ["rare"] * 3), rng=0)
+    first = ts.compare(reference, ["a", "b"] * 90 + ["rare"] * 20, rng=0).findings[0]
+    assert first.text == "Column 0 is 'rare' in 10% of rows, up from 0.003%."
+
+
+def test_a_column_without_values_has_no_type(rng):
+    reference = ts.Reference({"x": rng.normal(size=300), "note": [None] * 300}, rng=0)
+    batch = {"x": rng.normal(size=100), "note": ["late"] + [None] * 99}
+    assert all(own.kind != "schema" for own in ts.compare(reference, batch, rng=0).findings)
+
+
+@pytest.mark.parametrize("keys", [[2019, 2020], list(pd.date_range("2020", periods=2))])
+def test_columns_are_matched_by_names_of_any_type(keys, rng):
+    reference = ts.Reference(pd.DataFrame(rng.normal(size=(200, 2)), columns=keys), rng=0)
+    batch = pd.DataFrame(rng.normal([0, 3], size=(100, 2)), columns=keys)
+    first = ts.compare(reference, batch, rng=0).findings[0]
+    assert (first.columns, first.rows(batch).mean()) == ((keys[1],), first.share_b)
+    assert ts.compare(reference, batch.rename(columns={keys[0]: 7})).findings[0].kind == "schema"

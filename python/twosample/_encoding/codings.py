@@ -260,7 +260,8 @@ class MixedCoding(Coding):
         codes = text.codes.copy()
         codes[measured] = len(text.levels) + places
         # No file's text starts with a null character.
-        levels = [*text.levels, *(f"\0{value + 0.0:.15g}" for value in distinct)]
+        spelled = (f"\0{value + 0.0:.15g}" if self._few else "\0" for value in distinct)
+        levels = [*text.levels, *spelled]
         return Column(len(codes), {"text": Categories(codes, levels)})
 
 

@@ -71,18 +71,36 @@ class Schema:
         self._ignored = set(ignored)
         self._codings = {name_of(k): _coding(own) for k, own in zip(keys, columns, strict=True)}
         self.encoder = TableEncoder(keys, list(self._codings.values()))
+        # A key such as a date cannot be rebuilt from its name, but a batch's own has that name.
+        self._names = [name for name, *_ in columns]
+        self._codings |= dict(zip(self._names, self.encoder.codings, strict=True))
+        positions = [key for key in range(len(keys) + len(ignored)) if str(key) not in ignored]
+        self._is_unnamed = keys == positions
+
+    def encoder_like(self, other: TableEncoder) -> TableEncoder:
+        """That of the reference's columns, with the `other`'s keys for those that it has too."""
+        known = {name_of(key): key for key in other.keys}
+        keys = list(map(known.get, self._names, self.encoder.keys, strict=True))
+        return (
+            self.encoder if keys == self.encoder.keys else TableEncoder(keys, self.encoder.codings)
+        )
 
     def narrowed(self, table: Table) -> Sequence[Hashable]:
         """The table's columns, without those that a batch may have or lack."""
         if not table.named and len(table.keys) == len(self.holds):
             return table.keys
+        if not table.named and not self._is_unnamed:
+            raise ValueError(
+                f"{table.title} has {len(table.keys)} column(s) without names, and the reference "
+                f"compares {len(self.holds)}; give it the names, or those columns alone"
+            )
         return [key for key in table.keys if name_of(key) not in self._ignored]
 
     def encoder_for(self, tables: Sequence[Table], held: Sequence[Contents]) -> TableEncoder:
         """Each column is coded as the reference's is, or else as it would be by itself."""
         keys = tables[0].keys
-        by_position = not tables[0].named or all(isinstance(key, int) for key in self.holds)
-        if by_position and len(keys) == len(self.holds) and self.holds.keys() != set(keys):
+        by_position = not tables[0].named or (self._is_unnamed and self.holds.keys() != set(keys))
+        if by_position and len(keys) == len(self.holds):
             keys = self.encoder.keys
         chosen = []
         for position, (key, contents) in enumerate(zip(keys, held, strict=True)):

@@ -10,7 +10,9 @@ import numpy as np
 from twosample import _core
 from twosample._call import scalars
 from twosample._call.options import Call, Seed
+from twosample._encoding.schemas import Holds
 from twosample._models.reference import Reference, in_columns_of, independent
+from twosample._models.sample import Sample
 from twosample._reading import lazy
 from twosample._reading.libraries import classes
 from twosample._results.findings import Finding, finding_from_core
@@ -101,12 +103,12 @@ class Monitor:
             schema = self._reference._schema
             encoder = schema.encoder_for([pieces.header], pieces.contents())
             found = self._core.update(encoder.sample(pieces.header), call.options())
-        keys = schema.encoder.keys
+        encoder = schema.encoder_like(encoder) if found else encoder
         return [
             Alarm(
                 own["row"],
                 own["since"],
-                tuple(finding_from_core(each, keys, schema.encoder) for each in own["findings"]),
+                tuple(finding_from_core(each, encoder.keys, encoder) for each in own["findings"]),
             )
             for own in found
         ]
@@ -120,17 +122,24 @@ class Monitor:
             and (len(holds) > 1 or isinstance(next(iter(holds)), str))
         ):
             rows = rows.to_dict()
+        if isinstance(rows, tuple) and holds.keys() <= set(fields := getattr(rows, "_fields", ())):
+            rows = {key: cell for key, cell in zip(fields, rows, strict=True) if key != "Index"}
+        if isinstance(rows, np.void) or (isinstance(rows, np.ndarray) and not rows.ndim):
+            return np.asarray(rows)[None]
         if isinstance(rows, Mapping):
-            is_cell = (
-                _depth(rows[key]) == (own == "vectors") for key, own in holds.items() if key in rows
-            )
-            return [rows] if any(is_cell) else rows
-        is_one_number = len(holds) == 1 and "vectors" not in holds.values()
-        if not isinstance(rows, (list, tuple, np.ndarray)):
-            return [rows] if np.isscalar(rows) or rows is None else rows
-        if _depth(rows) != 1 or is_one_number or not len(rows) or isinstance(rows[0], Mapping):
+            known = (key for key in holds if key in rows)
+            return [rows] if any(_is_cell(rows[key], holds[key]) for key in known) else rows
+        if not isinstance(rows, (list, tuple, range, np.ndarray)):
+            return [rows] if _depth(rows) == 0 and not isinstance(rows, Sample) else rows
+        if not len(rows) or isinstance(rows[0], Mapping):
             return rows
-        return rows[None] if isinstance(rows, np.ndarray) else [rows]
+        if len(holds) == 1:
+            return [rows] if "vectors" in holds.values() and _depth(rows) == 1 else rows
+        if isinstance(rows, np.ndarray):
+            return rows[None] if rows.ndim == 1 and not rows.dtype.names else rows
+        if len(rows) == len(holds) and all(map(_is_cell, rows, holds.values(), strict=True)):
+            return [dict(zip(holds, rows, strict=True))]
+        return [rows] if _depth(rows) == 1 else rows
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file, as `Reference.save` does. It holds the reference, and up to 256 recent rows.
@@ -181,6 +190,10 @@ class Monitor:
         return (
             f"Monitor(run_length={self._core.run_length()}, after {self._core.rows_seen():,} rows)"
         )
+
+
+def _is_cell(value: object, holds: Holds) -> bool:
+    return value is None or _depth(value) == (holds == "vectors")
 
 
 def _depth(value: object) -> int:

@@ -19,7 +19,7 @@ from twosample._reading.columns import Rows
 from twosample._reading.containers import read
 from twosample._reading.contents import Contents
 from twosample._reading.pieces import InMemory, Pieces, in_pieces
-from twosample._reading.table import Table, check_same_order
+from twosample._reading.table import STEP_CELLS, Table, check_same_order
 from twosample._results.fields import TestResult, from_core
 
 REFERENCE, BATCH = "the reference", "the batch"
@@ -227,11 +227,24 @@ def compare(reference: Reference, batch: object, call: Call) -> TestResult:
     pieces = in_columns_of(reference, *independent(BATCH, batch))
     held, schema = pieces.contents(), reference._schema
     most = _REFERENCES_PER_BATCH * _core.Reference.most_rows(_width(held))
-    tables = _take(pieces, _draw(len(pieces), most, generator(call.options()["seed"])))
+    rows = _draw(len(pieces), most, generator(call.options()["seed"]))
+    if rows is not None and isinstance(pieces, InMemory):
+        rows = np.union1d(rows, _some_infinite(pieces.header))
+    tables = _take(pieces, rows)
     encoder = schema.encoder_for(tables, held)
     found = reference._core.compare(list(map(encoder.sample, tables)), len(pieces), call.options())
     # The core counts an extra column on from the reference's own.
-    both = TableEncoder(
-        [*schema.encoder.keys, *encoder.keys], [*schema.encoder.codings, *encoder.codings]
-    )
-    return from_core(found, schema.encoder.keys, encoder=both)
+    own = schema.encoder_like(encoder)
+    both = TableEncoder([*own.keys, *encoder.keys], [*own.codings, *encoder.codings])
+    return from_core(found, own.keys, encoder=both)
+
+
+def _some_infinite(table: Table) -> Rows:
+    """For each column of numbers, a row in which it is infinite, as a draw might miss them all."""
+    found: dict[int, int] = {}
+    for start, piece in table.slices(STEP_CELLS // len(table.keys) + 1):
+        for positions, numbers in piece.blocks:
+            infinite = np.isinf(numbers.values)
+            for place in np.flatnonzero(infinite.any(axis=0)).tolist():
+                found.setdefault(positions[place], start + int(infinite[:, place].argmax()))
+    return np.array(list(found.values()), np.intp)

@@ -201,6 +201,12 @@ pub fn by_name<T: Copy>(
     })
 }
 
+/// The system's message, to which Rust adds the number that Python adds too.
+fn without_number(error: &std::io::Error) -> String {
+    let message = error.to_string();
+    message.split(" (os error").next().unwrap_or(&message).into()
+}
+
 pub fn exception(error: Error) -> PyErr {
     match error {
         Error::Callback(source) => match source.downcast::<PyErr>() {
@@ -211,11 +217,9 @@ pub fn exception(error: Error) -> PyErr {
         Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
         Error::Io { ref path, ref source } => match source.raw_os_error() {
             // Python picks the subclass, such as `FileNotFoundError`, by the number.
-            Some(number) if cfg!(unix) => PyOSError::new_err((
-                number,
-                source.kind().to_string(),
-                path.clone().into_os_string(),
-            )),
+            Some(number) if cfg!(unix) => {
+                PyOSError::new_err((number, without_number(source), path.clone().into_os_string()))
+            }
             _ => std::io::Error::new(source.kind(), error.to_string()).into(),
         },
         Error::System(_) => PyOSError::new_err(error.to_string()),

@@ -267,6 +267,9 @@ pub(crate) mod batches {
     /// The rows to which the sets are fitted.
     pub const FITTED_ROWS: usize = 8192;
 
+    /// A new batch is cut down to this multiple of the upper quartile of the old ones' sizes.
+    pub const LARGEST_RATIO: usize = 2;
+
     /// A batch with fewer rows than this says less of what is usual.
     pub const FULL_WEIGHT_ROWS: usize = 100;
 
@@ -297,7 +300,7 @@ pub(crate) mod monitor {
     pub const HELD_OUT_ROWS: usize = 1 << 15;
 
     /// The thresholds aim at this multiple of the run length, to allow for their own error.
-    pub const MARGIN: f64 = 1.4;
+    pub const MARGIN: f64 = 1.3;
 
     /// The alarms that the replays should raise, the rows of one, and the most rows of all of them.
     pub const ALARMS: f64 = 240.0;

@@ -41,15 +41,18 @@ impl Display for Plain<'_> {
     }
 }
 
-/// A value of the caller's data, to the digits that float32 holds, or to the unit if it has more.
+/// A value of the caller's data, without the digits that rounding has added.
 pub(crate) struct Number(pub f64);
 
 impl Display for Number {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         /// Smaller numbers, such as years, read better with their thousands together.
         const GROUPED: f64 = 1e4;
-        let rounded: f64 = format!("{:.6e}", self.0 + 0.0).parse().unwrap_or(self.0);
-        let size = if self.0.abs() < 1e7 { rounded.abs() } else { self.0.abs().round() };
+        let is_narrow = f64::from(self.0 as f32) == self.0 && self.0.fract() != 0.0;
+        let digits =
+            if is_narrow { (self.0 as f32).to_string() } else { format!("{:.13e}", self.0) };
+        let rounded = digits.parse().unwrap_or(self.0) + 0.0;
+        let size = rounded.abs();
         let sign = if rounded < 0.0 { "-" } else { "" };
         match size {
             GROUPED..1e15 if size.fract() == 0.0 => write!(f, "{sign}{}", Thousands(size as usize)),

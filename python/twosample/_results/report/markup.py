@@ -1,5 +1,6 @@
 """HTML as a tree, in which text can never become markup."""
 
+import re
 from xml.etree.ElementTree import Element, tostring
 
 type Child = Element | str | None
@@ -27,4 +28,6 @@ def number(value: float) -> str:
 
 
 def serialise(element: Element) -> str:
-    return tostring(element, encoding="unicode", method="html")
+    """An attribute may hold a "<", but a reader of the source should not have to know that."""
+    html = tostring(element, encoding="unicode", method="html")
+    return re.sub(r"<([^>]*)>", lambda match: f"<{match[1].replace('<', '&lt;')}>", html)

@@ -64,6 +64,12 @@ impl Schema {
         numbers.map(|run| column - run.start)
     }
 
+    /// Whether this is the measurements of a column that holds text too.
+    pub fn has_text_among(&self, column: usize) -> bool {
+        self.vector(column)
+            .is_some_and(|run| column < run.end - 1 && self.is_categorical(run.end - 1))
+    }
+
     /// Whether results report this column as part of the one before it.
     pub fn continues_a_vector(&self, column: usize) -> bool {
         self.first_of_vector(column) < column

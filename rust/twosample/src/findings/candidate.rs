@@ -81,8 +81,8 @@ pub(super) struct Candidate {
     pub moment: Option<(Vec<f64>, f64)>,
     /// Of a misfit's columns, the one that is said to be wrong.
     pub blamed: usize,
-    /// The other columns in which it shows alike.
-    pub echoes: Vec<usize>,
+    /// The other columns in which it shows alike, and those in which a shift goes the other way.
+    pub echoes: [Vec<usize>; 2],
 }
 
 impl Candidate {
@@ -102,7 +102,7 @@ impl Candidate {
         run: Run,
     ) -> Result<Self> {
         let (weight, evidence) = (weight * SEARCH_SHARE, table.sides.surprise(&rows, whole, run)?);
-        let (cost, echoes) = (-weight.ln(), Vec::new());
+        let (cost, echoes) = (-weight.ln(), Default::default());
         Ok(Self {
             topic,
             rule,
@@ -135,10 +135,11 @@ impl Candidate {
         if evidence - cost > self.net() { Self { evidence, cost, ..self } } else { self }
     }
 
-    /// With the p-value of this `rating`, and no more than its evidence.
+    /// With the p-value of this `rating`. It ranks by how unusual it is, and by how much it explains.
     pub fn rated(self, rating: Rating) -> Self {
-        // Its own evidence allows for gaps in its column, which make any set of values seem rarer.
-        let (evidence, bound) = (rating.evidence.min(self.evidence), rating.pvalue);
+        // Its own evidence is the cap, as that allows for gaps, which make any set of values seem rarer.
+        let evidence = (rating.evidence * self.evidence).sqrt().min(self.evidence);
+        let bound = rating.pvalue;
         Self { evidence, bound, cost: -SEARCH_SHARE.ln(), weight: 0.0, moment: None, ..self }
     }
 
@@ -190,7 +191,7 @@ impl Candidate {
             }
         };
         let others = self.rule.0[1..].iter().flat_map(Condition::columns);
-        own.into_iter().chain(others).chain(self.echoes.iter().copied()).collect()
+        own.into_iter().chain(others).chain(self.echoes.concat()).collect()
     }
 
     /// Adjusted for the whole search, by Bonferroni's rule.

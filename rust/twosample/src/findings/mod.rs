@@ -90,6 +90,8 @@ impl Explanation {
                 .zip(ratings)
                 .map(|(own, rating)| own.rated(rating))
                 .collect();
+            let least = candidates.iter().map(|own| own.bound).fold(1.0, f64::min);
+            candidates.retain(|own| own.bound <= alpha.max(least));
         }
         Self::from_candidates(candidates, &table, alpha, run)
     }

@@ -56,7 +56,7 @@ pub(super) fn choose(
             if now >= least && is_notable(now) && !is_worn && !repeats(&other, &best) {
                 kept.push((other, now));
             } else if is_notable(left) && echoes(&other, &best, table) {
-                best.echoes.push(other.columns()[0]);
+                best.echoes[usize::from(other.topic != best.topic)].push(other.columns()[0]);
             }
         }
         (waiting, left) = kept.into_iter().unzip();
@@ -89,8 +89,11 @@ fn echoes(candidate: &Candidate, chosen: &Candidate, table: &Table) -> bool {
     let can_echo =
         matches!(chosen.topic, Topic::Missing | Topic::Shift { .. } | Topic::Spread { .. });
     let gains = |own: &Candidate| table.sides.sums(&own.rows).surplus() > 0.0;
-    let is_alike = candidate.topic == chosen.topic
-        && (chosen.topic != Topic::Missing || gains(candidate) == gains(chosen));
+    let is_alike = match (&candidate.topic, &chosen.topic) {
+        (Topic::Shift { .. }, Topic::Shift { .. }) => true,
+        (Topic::Missing, Topic::Missing) => gains(candidate) == gains(chosen),
+        (own, other) => own == other,
+    };
     let reported = |column: usize| table.schema().first_of_vector(column);
     let is_new =
         chosen.columns().iter().all(|&own| reported(own) != reported(candidate.columns()[0]));

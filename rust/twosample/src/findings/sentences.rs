@@ -4,7 +4,7 @@ use super::candidate::{Candidate, Topic};
 use super::{Table, WHAT};
 use crate::Result;
 use crate::exec::{Run, memory};
-use crate::rules::{Condition, Percent, Quantity, Wording, as_sentence, joined, roundest};
+use crate::rules::{Condition, Percent, Quantity, Rule, Wording, as_sentence, joined, roundest};
 
 /// A list names at most so many columns.
 const NAMED: usize = 3;
@@ -19,8 +19,8 @@ pub(super) struct Sentence {
     /// Other openings, for a set that only the second side has, and for one that only the first has.
     if_absent: Option<[String; 2]>,
     closing: String,
-    /// The shares to quote, if the sides differ in their mix of strata.
-    within_strata: Option<[f64; 2]>,
+    /// Other shares to quote and a phrase that says so, if the plain ones would mislead.
+    adjusted: Option<([f64; 2], &'static str)>,
 }
 
 impl Sentence {
@@ -45,33 +45,57 @@ impl Sentence {
             }
             _ => None,
         };
-        let echoes = joined(candidate.echoes.iter().map(|&column| words.name(column)), NAMED);
-        let closing = match candidate.echoes.len() {
-            0 => String::new(),
-            1 => format!("; so is {echoes}"),
-            _ => format!("; so are {echoes}"),
-        };
-        Ok(Self {
-            opening,
-            if_absent,
-            closing,
-            within_strata: table.sides.shares_within_strata(&candidate.rows),
-        })
+        let within_strata = table.sides.shares_within_strata(&candidate.rows);
+        let adjusted = within_strata.map(|shares| (shares, " in the same strata"));
+        let adjusted = adjusted
+            .or(among_values(candidate, table, run)?.map(|shares| (shares, ", gaps aside")));
+        Ok(Self { opening, if_absent, closing: echoes(candidate, words), adjusted })
     }
 
     pub fn with_shares(&self, shares: [f64; 2]) -> String {
         let Self { opening, closing, .. } = self;
-        let quoted = self.within_strata.unwrap_or(shares);
+        let (quoted, how) = self.adjusted.unwrap_or((shares, ""));
         let [before, after] = Percent::apart(quoted);
-        let (change, strata) =
-            (up_or_down(quoted), self.within_strata.map_or("", |_| " in the same strata"));
+        let change = up_or_down(quoted);
         let text = match (&self.if_absent, shares) {
             (Some([new, _]), [0.0, share]) => format!("{new} {} of rows.", Percent(share, 2)),
             (Some([_, lost]), [share, 0.0]) => format!("{lost} {} of rows.", Percent(share, 2)),
-            _ => format!("{opening} {after} of rows, {change} from {before}{strata}{closing}."),
+            _ => format!("{opening} {after} of rows, {change} from {before}{how}{closing}."),
         };
         as_sentence(text)
     }
+}
+
+/// Such as "; so is 'x', and 'y' goes the other way".
+fn echoes(candidate: &Candidate, words: Wording) -> String {
+    let names = |columns: &[usize]| joined(columns.iter().map(|&column| words.name(column)), NAMED);
+    let [alike, opposed] = &candidate.echoes;
+    let first = match alike.len() {
+        0 => String::new(),
+        1 => format!("; so is {}", names(alike)),
+        _ => format!("; so are {}", names(alike)),
+    };
+    match opposed.len() {
+        0 => first,
+        1 => format!("{first}; {} goes the other way", names(opposed)),
+        _ => format!("{first}; {} go the other way", names(opposed)),
+    }
+}
+
+/// The shares among the rows that have the set's columns, if one side has clearly fewer of those.
+fn among_values(candidate: &Candidate, table: &Table, run: Run) -> Result<Option<[f64; 2]>> {
+    /// The sides' shares of such rows may differ by this much.
+    const NEGLIGIBLE: f64 = 0.05;
+    let is_missing = |own: &Condition| matches!(own, Condition::Missing { .. });
+    if candidate.topic.is_joint() || candidate.rule.0.iter().any(is_missing) {
+        return Ok(None);
+    }
+    let present =
+        candidate.rule.columns().into_iter().map(|column| Condition::between(column, None, None));
+    let [a, b] = table.sides.shares(&Rule(present.collect()).rows(table.encoded(), run)?);
+    let shares = table.sides.shares(&candidate.rows);
+    Ok(((a - b).abs() > NEGLIGIBLE && a.min(b) > 0.0)
+        .then(|| [(shares[0] / a).min(1.0), (shares[1] / b).min(1.0)]))
 }
 
 fn up_or_down([before, after]: [f64; 2]) -> &'static str {

@@ -219,6 +219,16 @@ impl<'a> Table<'a> {
         self.fitted.derivation.column_of(number)
     }
 
+    /// Their squares. A missing number gets the mean of the others, so that gaps are no change of spread.
+    pub fn squares(&self, number: usize) -> impl Iterator<Item = f64> + use<'a> {
+        let (sorted, scores) = (self.encoded().column(self.column_of(number)), self.scores(number));
+        let mean = scores.iter().map(|own| own * own).sum::<f64>() / sorted.order().len() as f64;
+        scores
+            .iter()
+            .zip(&sorted.values)
+            .map(move |(own, value)| if value.is_nan() { mean } else { own * own })
+    }
+
     /// The normal scores of one of those numbers.
     pub fn scores(&self, number: usize) -> &'a [f64] {
         self.fitted.derived.scores.row(number).to_slice().expect("rows are contiguous")

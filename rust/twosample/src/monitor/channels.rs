@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::features::{Features, Kind, LANES, Row, Rows};
+use super::features::{FARTHEST, Features, Kind, LANES, Row, Rows};
 use crate::tuning::monitor::{GAIN, LEAST_CHANCE, LEAST_GAINED, LEAST_LOST};
 
 /// What is watched of a moving average of several numbers.
@@ -90,6 +90,23 @@ impl Channels {
     pub fn weights(&self) -> Vec<f64> {
         let of_averages = self.averages.iter().flat_map(|own| own.poolings).map(|_| 1.0);
         of_averages.chain([SIZE_WEIGHT, SETS_WEIGHT]).collect()
+    }
+
+    /// The least thresholds: no one row may pass them, as it could if the reference hardly varies.
+    /// Only its size may, and only beyond the `least_size`.
+    pub fn floors(&self, least_size: f32) -> Vec<f32> {
+        const BEYOND: f32 = 1.2;
+        let of_averages = self
+            .averages
+            .iter()
+            .flat_map(|own| own.poolings.iter().map(|_| BEYOND * (own.rate * FARTHEST).powi(2)));
+        of_averages
+            .chain([least_size, BEYOND * self.jumps.iter().copied().fold(0.0, greater)])
+            .collect()
+    }
+
+    pub fn set_count(&self) -> usize {
+        self.jumps.len() / 2
     }
 
     /// The state before any row.

@@ -14,7 +14,7 @@ const WHAT: &str = "the features of a stream";
 /// Numbers are averaged so many at a time, and each kind is padded with zeros to a multiple of it.
 pub(super) const LANES: usize = 8;
 /// No row moves an average by more than so many deviations.
-const FARTHEST: f32 = 5.0;
+pub(super) const FARTHEST: f32 = 5.0;
 
 /// The kinds of number that are averaged.
 #[derive(Clone, Copy)]
@@ -146,10 +146,9 @@ impl Features {
     }
 
     fn rescale(&self, numbers: &mut [f32]) {
-        numbers
-            .iter_mut()
-            .zip(&self.standards)
-            .for_each(|(own, [mean, scale])| *own = (*own - mean) * scale);
+        numbers.iter_mut().zip(&self.standards).for_each(|(own, [mean, scale])| {
+            *own = ((*own - mean) * scale).clamp(-FARTHEST, FARTHEST)
+        });
     }
 
     pub fn of_all(&self, rows: &Sample, run: Run) -> Result<Rows> {

@@ -6,6 +6,7 @@ use super::channels::Channels;
 use super::features::{Row, Rows};
 use crate::Result;
 use crate::encode::scrambled;
+use crate::encode::transforms::WIDEST;
 use crate::exec::{Branch, Run};
 use crate::tuning::monitor::{ALARMS, LONGEST_EPISODE, MARGIN, MOST_REPLAYED, SMOOTHED_SHARE};
 
@@ -58,7 +59,19 @@ pub(super) fn calibrated(
         let middle = low.midpoint(high);
         *if alarms(middle) <= measured { &mut low } else { &mut high } = middle;
     }
-    Ok(thresholds(low * wanted / measured))
+    // Rows that are rarer than those held out are unknown. One may have a flag set that none of those has.
+    let largest = held_out.sizes.iter().copied().fold(0.0, f32::max);
+    let are_few = (held_out.len() as u64) < run_length;
+    let floors = channels.floors(if are_few {
+        (f64::from(largest).exp() + 1.1 * WIDEST * WIDEST).ln() as f32
+    } else {
+        0.0
+    });
+    Ok(thresholds(low * wanted / measured)
+        .into_iter()
+        .zip(floors)
+        .map(|(own, floor)| own.max(floor))
+        .collect())
 }
 
 /// The value that so many of these, which are in falling order, are expected to exceed.
@@ -89,7 +102,7 @@ fn replay(
     let salt: u64 = rng.random();
     let half =
         Vec::from_iter((0..held_out.len()).filter(|&row| scrambled(salt ^ row as u64) & 1 == 0));
-    let (mut state, mut statistics) = (channels.fresh(), Vec::new());
+    let (mut state, mut statistics, mut sets) = (channels.fresh(), Vec::new(), Vec::new());
     let (mut highest, mut pace) = (vec![0f32; channels.weights().len()], run.pace());
     for _ in 0..length {
         pace.advance(state.len())?;
@@ -99,7 +112,12 @@ fn replay(
         } else {
             row.size
         };
-        channels.step(&mut state, Row { size, ..row }, &mut statistics);
+        // Each set is taken to have one row more than those held out show.
+        sets.clear();
+        sets.extend(row.sets);
+        let further = rng.random_range(0..held_out.len().max(channels.set_count()));
+        sets.extend((further < channels.set_count()).then_some(further as u32));
+        channels.step(&mut state, Row { size, sets: &sets, ..row }, &mut statistics);
         highest.iter_mut().zip(&statistics).for_each(|(most, &own)| *most = most.max(own));
     }
     Ok(highest)
@@ -120,9 +138,8 @@ impl Tail {
         let count = ((SMOOTHED_SHARE * sizes.len() as f64) as usize).max(FITTED);
         let excesses =
             sizes[..count].iter().map(|size| size - sizes[count]).filter(|&own| own > 0.0);
-        Self {
-            start: sizes[count],
-            scale: excesses.clone().sum::<f32>() / excesses.count().max(1) as f32,
-        }
+        let (total, known) = (excesses.clone().sum::<f32>(), excesses.count().max(1) as f32);
+        // One standard error above the mean, since a scale that is too small would cost many alarms.
+        Self { start: sizes[count], scale: total / known * (1.0 + known.sqrt().recip()) }
     }
 }

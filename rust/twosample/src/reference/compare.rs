@@ -12,7 +12,8 @@ use crate::exec::{Branch, Run};
 use crate::findings::{Explanation, Rate};
 use crate::tuning::batches::{EXPLAINED_ROWS, LEAST_COMPARED_ROWS, ROWS_PER_NEW_ROW};
 use crate::{
-    Finding, Method, Options, Resamples, Result, Sample, TestResult, compare_samples, is_sketched,
+    Finding, FindingKind, Method, Options, Resamples, Result, Sample, TestResult, compare_samples,
+    is_sketched,
 };
 
 impl Reference {
@@ -81,7 +82,7 @@ impl Reference {
             Ok((result, faults))
         })?;
         result.names = options.side_names().map(String::from);
-        self.report(faults, &mut result);
+        self.report(faults, batch.rows.nrows(), &mut result);
         Ok(result)
     }
 
@@ -116,8 +117,9 @@ impl Reference {
             Some(labels) => {
                 // The old batches kept only a share of their rows, and the new one must be like them.
                 let share = self.rows.rows.nrows() as f64 / self.all_rows as f64;
-                let batch =
-                    drawn(batch, ((share * all_rows as f64).round() as usize).max(2), quiet)?;
+                let size =
+                    ((share * all_rows as f64).round() as usize).min(self.usual.largest_size());
+                let batch = drawn(batch, size.max(2), quiet)?;
                 let standing = self.usual.standing(&batch, quiet)?;
                 (batches::test(self, labels, &batch, &standing, options.rule.alpha, run)?, standing)
             }
@@ -143,8 +145,21 @@ impl Reference {
             true => (ROWS_PER_NEW_ROW * size).max(LEAST_COMPARED_ROWS),
             false => self.all_rows,
         };
-        let mut result =
-            compare_samples(stretch(&self.rows, 0..useful), batch.reborrow(), &options)?;
+        let test =
+            |rows: usize| compare_samples(stretch(&self.rows, 0..rows), batch.reborrow(), &options);
+        let mut result = test(useful)?;
+        // What is called new must be in none of the rows that were kept.
+        for finding in result
+            .findings
+            .iter()
+            .filter(|own| own.kind == FindingKind::Category && own.share_a == 0.0)
+        {
+            if finding.selector.count(&self.rows, run)? > 0 {
+                let whole = test(usize::MAX)?;
+                result.findings = if whole.reject { whole.findings } else { result.findings };
+                break;
+            }
+        }
         // The hint's advice is not open to a reference.
         result.looks_serial = false;
         Ok(result)
@@ -181,7 +196,7 @@ impl Reference {
     }
 
     /// Faults of the schema come first, and are certain.
-    fn report(&self, faults: Vec<Finding>, result: &mut TestResult) {
+    fn report(&self, faults: Vec<Finding>, rows: usize, result: &mut TestResult) {
         if faults.is_empty() {
             return;
         }
@@ -191,6 +206,9 @@ impl Reference {
             }
         }
         (result.pvalue, result.smallest_pvalue, result.reject) = (CERTAIN, CERTAIN, true);
+        // As if the rows at fault were a set that the reference lacks.
+        let deviation = |fault: &Finding| 2.0 * fault.share_b.sqrt().asin() * (rows as f64).sqrt();
+        result.score = faults.iter().map(deviation).chain(result.score).reduce(f64::max);
         result.findings.splice(0..0, faults);
     }
 }

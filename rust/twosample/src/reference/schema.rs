@@ -108,6 +108,12 @@ impl Aligned {
                     aligned.copy(own, other, batch);
                     continue;
                 }
+                // A column with no value has no type, so only which cells are missing can be compared.
+                Some(other) if is_empty(own, kept) && !own.has_text => {
+                    let marks = batch.rows.column(other.span.end - 1).mapv(|cell| 0.0 * cell);
+                    own.span.clone().for_each(|to| aligned.rows.rows.column_mut(to).assign(&marks));
+                    continue;
+                }
                 Some(other) if is_empty(other, batch) => {
                     super::rows::blank(&mut aligned.rows, &Vec::from_iter(own.span.clone()));
                     continue;

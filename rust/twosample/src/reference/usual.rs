@@ -8,7 +8,7 @@ use super::deviations::{Batches, angle, trust};
 use crate::exec::{Run, memory};
 use crate::findings::Leads;
 use crate::rules::Lead;
-use crate::tuning::batches::{FITTED_ROWS, LEADS, LEADS_PER_FAMILY};
+use crate::tuning::batches::{FITTED_ROWS, LARGEST_RATIO, LEADS, LEADS_PER_FAMILY};
 use crate::{Result, Sample};
 
 const WHAT: &str = "the usual batches";
@@ -60,6 +60,14 @@ impl Usual {
     /// The rows of each old batch.
     pub fn sizes(&self) -> &[usize] {
         &self.census.sizes
+    }
+
+    /// The most rows of a new batch that count. With more, its shares of rare sets would be known so
+    /// much better than the others' that any would seem to deviate.
+    pub fn largest_size(&self) -> usize {
+        let mut sizes = self.sizes().to_vec();
+        sizes.sort_unstable();
+        sizes[sizes.len() * 3 / 4] * LARGEST_RATIO
     }
 
     pub fn standing(&self, batch: &Sample, run: Run) -> Result<Standing> {

@@ -53,10 +53,10 @@ impl TestResult {
         let tolerance = Percent(self.tolerance, 6);
         let between = if self.is_named() { format!(" between {a} and {b}") } else { String::new() };
         match (self.model, self.reject) {
-            (_, true) if self.tolerance > 0.0 => {
+            (_, true) if self.tolerance > 0.0 && self.moved > Some(self.tolerance) => {
                 format!("More than {tolerance} of the rows have moved{between}")
             }
-            _ if self.tolerance > 0.0 => {
+            (_, false) if self.tolerance > 0.0 => {
                 format!("No evidence that more than {tolerance} of the rows have moved{between}")
             }
             _ if !self.is_named() => self.headline().into(),
@@ -229,13 +229,11 @@ impl TestResult {
 
     /// The sizes of the data, and how the null was drawn.
     fn write_method(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "  data       {} and {} {}",
-            Thousands(self.sizes[0]),
-            Thousands(self.sizes[1]),
-            self.units
-        )?;
+        let ([first, second], units) = (self.sizes.map(Thousands), self.units);
+        match self.model {
+            Model::Batches => writeln!(f, "  data       a new batch against {first} {units}")?,
+            _ => writeln!(f, "  data       {first} and {second} {units}")?,
+        }
         let level = if self.exact { "" } else { " (approximate level)" };
         write!(f, "  method     {}{level}, ", self.method.name())?;
         match self.enumerated {

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use chrono::DateTime;
 
 use super::cut::DAY;
-use super::{Condition, Quantity};
+use super::{Condition, Quantity, roundest};
 use crate::data::{Measure, Schema};
 use crate::words::{Number, Plain};
 
@@ -64,7 +64,9 @@ impl Wording<'_> {
             Condition::Missing { .. } => "missing".into(),
             Condition::Text { ref text, .. } => self.text(column, text),
             Condition::OtherText { .. } => "a rare category".into(),
-            Condition::Value { value, .. } => self.value(column, value),
+            Condition::Value { value, slack, .. } => {
+                self.value(column, roundest(value - slack, value + slack, self.0.unit(column)))
+            }
             Condition::OffGrid { .. } => "between its usual steps".into(),
             Condition::Hashed { .. } => "one rare value".into(),
             Condition::Between { quantity: Quantity::Column(_), low, high } => match (low, high) {
@@ -111,6 +113,7 @@ fn date(seconds: f64) -> String {
 fn duration(seconds: f64) -> String {
     const UNITS: [(f64, &str); 5] =
         [(DAY, "days"), (3600.0, "h"), (60.0, "min"), (1.0, "s"), (1e-3, "ms")];
+    let seconds = (seconds * 1e9).round() / 1e9;
     let fitting = UNITS.into_iter().find(|(length, _)| seconds.abs() >= 2.0 * length);
     let (length, name) = fitting.unwrap_or((1.0, "s"));
     let rounded = format!("{:.4e}", seconds / length).parse().unwrap_or(seconds / length);

@@ -2,6 +2,7 @@
 
 use super::{extremes, largest};
 use crate::Result;
+use crate::design::Sums;
 use crate::exec::{Run, memory};
 use crate::findings::candidate::{Candidate, Topic};
 use crate::findings::profile::{Profile, Stretch};
@@ -15,6 +16,8 @@ const PARTS: usize = 16;
 const LEAST_SQUARED_SCORE: f64 = 9.0;
 /// Up to this many numbers, each is searched for a hump, which neither moment need show.
 const FEW_NUMBERS: usize = 4;
+/// A side is small below so many rows.
+const FEW_ROWS: usize = 64;
 /// A rule for rare categories lists all the others.
 const MOST_LISTED: usize = 256;
 
@@ -40,12 +43,13 @@ pub(super) fn candidates(table: &Table, run: Run) -> Result<Vec<Candidate>> {
     let (shifted, spread) = (notable(&shifts), notable(&spreads));
 
     let mut found = rare_categories(table, run)?;
+    found.extend(category_in_few_rows(table, run)?);
     let is_few = table.numbers() <= FEW_NUMBERS;
     for number in
         (0..table.numbers()).filter(|own| is_few || shifted.contains(own) || spread.contains(own))
     {
         let profile = Profile::of_column(table, table.column_of(number), run)?;
-        let search = Search { table, profile: &profile, scores: table.scores(number), run };
+        let search = Search { table, profile: &profile, number, run };
         if shifted.contains(&number) {
             found.extend(search.shift()?);
         }
@@ -61,7 +65,7 @@ pub(super) fn candidates(table: &Table, run: Run) -> Result<Vec<Candidate>> {
 struct Search<'s> {
     table: &'s Table<'s>,
     profile: &'s Profile<'s>,
-    scores: &'s [f64],
+    number: usize,
     run: Run<'s>,
 }
 
@@ -91,7 +95,7 @@ impl Search<'_> {
         let shown = if surplus(lost) > 2.0 * surplus(gained) { lost } else { gained };
         let set = (shown, self.weight() * weight / 4.0);
         let found = profile.candidate(Topic::Shift { rises }, set, table, run)?;
-        let scores = memory::collect(WHAT, self.scores.iter().copied(), run)?;
+        let scores = memory::collect(WHAT, table.scores(self.number).iter().copied(), run)?;
         found.with_moment(scores, self.weight(), table, run).map(Some)
     }
 
@@ -108,7 +112,7 @@ impl Search<'_> {
         let Some((stretch, _)) = profile.best(both) else { return Ok(None) };
         let topic = Topic::Spread { widens: profile.gains(stretch) };
         let set = (stretch, self.weight() / tails.len() as f64);
-        let squares = memory::collect(WHAT, self.scores.iter().map(|score| score * score), run)?;
+        let squares = memory::collect(WHAT, table.squares(self.number), run)?;
         let found = profile.candidate(topic, set, table, run)?;
         found.with_moment(squares, self.weight(), table, run).map(Some)
     }
@@ -125,6 +129,31 @@ impl Search<'_> {
         let set = best.map(|(stretch, weight)| (stretch, weight * self.weight()));
         set.map(|set| profile.candidate(Topic::Interval, set, table, run)).transpose()
     }
+}
+
+/// The category that differs most. On so few rows, the scans try hardly any.
+fn category_in_few_rows(table: &Table, run: Run) -> Result<Option<Candidate>> {
+    let (sides, mut rated) = (&table.sides, Vec::new());
+    let are_few = sides.whole.counts().iter().any(|&count| count < FEW_ROWS);
+    for &column in table.schema().categorical().iter().filter(|_| are_few) {
+        let sorted = table.encoded().column(column);
+        for tied in sorted.present_ties().filter(|tied| tied.len() > 1) {
+            let sums: Sums = tied.iter().map(|&row| &sides.each[row as usize]).sum();
+            rated.push((sums.surprise(sides.whole), column, sorted.values[tied[0] as usize]));
+        }
+    }
+    let best = largest(rated.iter().map(|own| own.0), 1).pop().map(|index| rated[index]);
+    let weight = 1.0 / rated.len() as f64;
+    let candidate = |(_, column, value)| {
+        Candidate::new(
+            Topic::Category,
+            extremes::value(table, column, value).into(),
+            weight,
+            table,
+            run,
+        )
+    };
+    best.map(candidate).transpose()
 }
 
 /// The texts that occur once, as misspellings do.

@@ -14,6 +14,8 @@ use crate::tuning::findings::SEARCH_SHARE;
 
 /// The parts into which the cuts divide the rows.
 const PARTS: usize = 8;
+/// Fewer rows than this have no direction or spread to speak of.
+const LEAST_ROWS: usize = 3;
 /// A sentence names at most so many columns.
 const NAMED: usize = 3;
 /// A column takes part if its coordinate is this share of the largest.
@@ -25,7 +27,7 @@ pub(super) fn candidates(
     to_beat: f64,
     run: Run,
 ) -> Result<Vec<Candidate>> {
-    if table.numbers() < 2 {
+    if table.numbers() < 2 || table.sides.whole.counts().iter().any(|&count| count < LEAST_ROWS) {
         return Ok(Vec::new());
     }
     Ok([shift(table, scales, to_beat, run)?, spread(table, scales, to_beat, run)?]
@@ -72,7 +74,7 @@ fn shift(table: &Table, scales: &Scales, to_beat: f64, run: Run) -> Result<Optio
 fn spread(table: &Table, scales: &Scales, to_beat: f64, run: Run) -> Result<Option<Candidate>> {
     let mut squares = memory::zeros::<f64>(WHAT, table.sides.len(), run)?;
     for number in 0..table.numbers() {
-        squares.iter_mut().zip(table.scores(number)).for_each(|(sum, own)| *sum += own * own);
+        squares.iter_mut().zip(table.squares(number)).for_each(|(sum, own)| *sum += own);
     }
     if table.sides.surprise_of_means(&squares, run)? + SEARCH_SHARE.ln() <= to_beat {
         return Ok(None);

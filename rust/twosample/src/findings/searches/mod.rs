@@ -13,7 +13,7 @@ pub(crate) use leads::Leads;
 pub(super) use relations::blamed;
 
 use super::Table;
-use super::candidate::Candidate;
+use super::candidate::{Candidate, Topic};
 use crate::Result;
 use crate::exec::Run;
 
@@ -30,6 +30,8 @@ pub(super) fn all(table: &Table, leads: &Leads, run: Run) -> Result<Vec<Candidat
         run,
     )?;
 
+    found.retain(|own| !is_about_a_stand_in(own, table));
+
     // A rule on many columns takes long to make, so only one that could be chosen is made.
     let to_beat = found.iter().map(|own| own.merit(1.0)).fold(f64::NEG_INFINITY, f64::max).min(0.0);
     let further = side_by_side(
@@ -43,6 +45,16 @@ pub(super) fn all(table: &Table, leads: &Leads, run: Run) -> Result<Vec<Candidat
     )?;
     found.extend(further);
     Ok(found)
+}
+
+/// Where a column of measurements holds text, a number stands in for it. The text says the same better.
+fn is_about_a_stand_in(candidate: &Candidate, table: &Table) -> bool {
+    let is_of_cells = matches!(
+        candidate.topic,
+        Topic::Value | Topic::Missing | Topic::OffGrid | Topic::Interval | Topic::Segment
+    );
+    is_of_cells
+        && candidate.rule.columns().iter().any(|&column| table.schema().has_text_among(column))
 }
 
 type Search<'s> = &'s (dyn Fn() -> Result<Vec<Candidate>> + Sync);

@@ -104,9 +104,7 @@ fn narrowed(
             let may_win = (sums.surplus() > 0.0) == gains
                 && sums.surplus().powi(2)
                     > most * sums.variance * (1.0 - sums.size / sides.whole.size);
-            if may_win
-                && sums.surprise(sides.whole) > most
-                && !used.contains(&condition.columns()[0])
+            if may_win && sums.surprise(sides.whole) > most && is_elsewhere(condition, &used, table)
             {
                 best = Some((sums.surprise(sides.whole), variant, index));
             }
@@ -132,6 +130,12 @@ fn narrowed(
     Ok(is_better.then_some(Candidate { cost, ..found }))
 }
 
+/// Whether a condition is on none of the `used` columns, nor on another part of one.
+fn is_elsewhere(condition: &Condition, used: &[usize], table: &Table) -> bool {
+    let reported = |column: usize| table.schema().first_of_vector(column);
+    used.iter().all(|&column| reported(column) != reported(condition.columns()[0]))
+}
+
 /// Odd cells or misfits that nearly all lie in one category. That adds little evidence, but it says
 /// where to look.
 fn confined(
@@ -144,7 +148,7 @@ fn confined(
         let (share, chance) =
             (wide.rows.shared(met) as f64 / size, met.len() as f64 / table.sides.len() as f64);
         let is_other_category =
-            matches!(condition, Condition::Text { column, .. } if !used.contains(column));
+            matches!(condition, Condition::Text { .. }) && is_elsewhere(condition, &used, table);
         is_other_category
             && share >= NEARLY_ALL
             && chance <= 0.5

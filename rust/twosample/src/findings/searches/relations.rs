@@ -8,6 +8,7 @@ use ndarray::{Array1, Array2, aview1};
 use super::scales::Scales;
 use super::{Leads, largest};
 use crate::Result;
+use crate::design::{Sums, of_deviance};
 use crate::exec::{Run, memory};
 use crate::findings::candidate::{Candidate, Topic};
 use crate::findings::profile::Profile;
@@ -32,6 +33,8 @@ const STANDING_IN: f64 = 0.8;
 const MORE_TO_BLAME: f64 = 2.0;
 /// A category has a mean of its own from so many rows on.
 const LEAST_ROWS: usize = 10;
+/// Keeps Fisher's score finite.
+const CLOSEST: f64 = 0.9999;
 const RIDGE: f64 = 1e-6;
 
 pub(super) fn candidates(
@@ -47,8 +50,7 @@ pub(super) fn candidates(
         let column = leads.derivation.column_of(number);
         let is_new = tried.len() < RELATIONS_TRIED && !tried.contains(&column);
         let chance = table.sides.whole.second / table.sides.whole.size;
-        let surprise =
-            crate::design::Sums::of_counts(lead.counts, chance).surprise(table.sides.whole);
+        let surprise = Sums::of_counts(lead.counts, chance).surprise(table.sides.whole);
         let is_notable =
             tried.is_empty() || leads.all_rows.is_some() || surprise + lead.weight.ln() > 0.0;
         if let Some(number) =
@@ -106,6 +108,12 @@ impl<'s> Search<'s> {
             let features = features.collect::<Result<Vec<_>>>()?;
             let Some(slopes) = slopes(&target, &features) else { continue };
             let profile = self.residuals(&target, &features, &slopes)?;
+            // Columns that shift together correlate in the pooled rows, though on neither side.
+            let suggested =
+                |row: usize| [target.scores[row], target.scores[row] - profile.values[row]];
+            if !self.correlations(suggested).iter().any(|own| own * own >= LEAST_EXPLAINED) {
+                continue;
+            }
             let Some((stretch, weight)) =
                 profile.best(profile.tails().into_iter().flatten().flatten())
             else {
@@ -204,6 +212,15 @@ impl<'s> Search<'s> {
         Profile::new(Quantity::Residual(terms), values, self.table, self.run)
     }
 
+    /// That of each row's `pair` on each side, or NaN.
+    fn correlations(&self, pair: impl Fn(usize) -> [f64; 2]) -> [f64; 2] {
+        let sides = &self.table.sides;
+        let rows = |is_second| {
+            (0..sides.len()).filter(move |&row| sides.second.contains(row) == is_second)
+        };
+        [false, true].map(|is_second| correlation(rows(is_second).map(&pair)))
+    }
+
     /// The pairs of numbers whose products differ most between the sides.
     fn changed_pairs(&self) -> Result<Vec<[usize; 2]>> {
         let (table, run) = (self.table, self.run);
@@ -230,12 +247,7 @@ impl<'s> Search<'s> {
     fn correlation(&self, pair: [usize; 2]) -> Result<Option<Candidate>> {
         let (table, run) = (self.table, self.run);
         let (first, second) = (self.number(pair[0])?, [self.number(pair[1])?]);
-        let on_side = |is_second: bool| {
-            let rows =
-                (0..table.sides.len()).filter(|&row| table.sides.second.contains(row) == is_second);
-            correlation(rows.map(|row| [first.scores[row], second[0].scores[row]]))
-        };
-        let [before, after] = [false, true].map(on_side);
+        let [before, after] = self.correlations(|row| [first.scores[row], second[0].scores[row]]);
         if (after - before).abs().is_nan() || (after - before).abs() < LEAST_CHANGE {
             return Ok(None);
         }
@@ -256,7 +268,19 @@ impl<'s> Search<'s> {
         let products = table.scores(pair[0]).iter().zip(table.scores(pair[1])).map(|(x, y)| x * y);
         // A wider spread of both columns would fill that set too.
         let found = Candidate { evidence: 0.0, ..found };
-        found.with_moment(memory::collect(WHAT, products, run)?, of_pair, table, run).map(Some)
+        let found =
+            found.with_moment(memory::collect(WHAT, products, run)?, of_pair, table, run)?;
+        // Shifts of both columns change their products too, but not Fisher's score.
+        let variance: f64 = table
+            .sides
+            .whole
+            .counts()
+            .iter()
+            .map(|&count| 1.0 / (count as f64 - 3.0).max(0.0))
+            .sum();
+        let [before, after] = [before, after].map(|own| own.clamp(-CLOSEST, CLOSEST).atanh());
+        let most = of_deviance((after - before).powi(2) / variance / 2.0);
+        Ok(Some(Candidate { evidence: found.evidence.min(most), ..found }))
     }
 }
 
