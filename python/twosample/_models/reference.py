@@ -173,6 +173,12 @@ def _fit(
     )
 
 
+def texts(reference: Reference, key: Hashable) -> set[str]:
+    """Those that a reference keeps of a column."""
+    stored = reference._core.texts(list(reference.columns).index(key))
+    return {text.decode(errors="surrogatepass") for text in stored}
+
+
 def independent(title: str, data: object) -> tuple[Pieces, object]:
     """The rows, and the columns that their `Sample` excludes."""
     side = given(title, data)

@@ -75,6 +75,10 @@ impl Reference {
         self.0.columns().iter().map(described).collect()
     }
 
+    fn texts(&self, position: usize) -> Vec<&[u8]> {
+        self.0.columns().get(position).into_iter().flat_map(|own| self.0.texts(own)).collect()
+    }
+
     fn ignored(&self) -> &[String] {
         self.0.ignored()
     }

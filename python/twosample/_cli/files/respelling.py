@@ -4,12 +4,13 @@ A Parquet copy of a CSV file may have `true` for "Yes", and 501 for "00501".
 """
 
 from collections.abc import Callable, Hashable
-from functools import cache, partial
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 import twosample as ts
+from twosample._models.reference import texts
 
 type Speller = Callable[[pa.Array], pa.Array]
 
@@ -17,12 +18,10 @@ _CASES = (str.lower, str.title, str.upper)
 _TRUTHS = [("yes", "no"), ("y", "n"), ("true", "false"), ("t", "f")]
 _WIDEST_CODE = 14
 _TRIAL_ROWS = 100
-# A spelling fits if it is less unusual, by this factor, than categories that are all new.
-_CLEARLY_LESS = 0.9
 
 
 def speller(reference: ts.Reference, key: Hashable, values: pa.Array) -> Speller | None:
-    """The spelling under which these values are most like the reference's, if any is."""
+    """The spelling under which most of these values are the reference's, if any is."""
     values = values.drop_null()[:_TRIAL_ROWS]
     spellers: list[Speller]
     if pa.types.is_boolean(values.type):
@@ -33,15 +32,13 @@ def speller(reference: ts.Reference, key: Hashable, values: pa.Array) -> Speller
     else:
         return None
 
-    @cache
-    def score(cells: tuple[str, ...]) -> float:
-        # Repeated, since a category that occurs once is not compared.
-        return ts.compare(reference, {key: cells * 2}, rng=0, progress=False).score or 0.0
+    known = texts(reference, key)
 
-    trials = {spell: tuple(spell(values).to_pylist()) for spell in spellers}
-    best = min(spellers, key=lambda spell: score(trials[spell]))
-    unheard_of = tuple(f"\x01{cell}" for cell in trials[best])
-    return best if score(trials[best]) < _CLEARLY_LESS * score(unheard_of) else None
+    def matches(spell: Speller) -> int:
+        return sum(text in known for text in spell(values).to_pylist())
+
+    best = max(spellers, key=matches)
+    return best if matches(best) else None
 
 
 def _as_words(yes: str, no: str, values: pa.Array) -> pa.Array:

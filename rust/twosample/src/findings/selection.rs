@@ -127,18 +127,18 @@ impl Model<'_> {
                 candidate.columns().iter().any(|own| chosen.columns().contains(own));
             return f64::from(!shares_a_column);
         }
-        if let Some((scores, _)) = &candidate.moment {
+        let of_moment = candidate.moment.as_ref().map(|(scores, _)| {
             let (before, now) =
                 (standard_score(scores, &sides.each), standard_score(scores, &self.each));
-            return if now * before > 0.0 { (now / before).powi(2) } else { 0.0 };
-        }
+            if now * before > 0.0 { (now / before).powi(2) } else { 0.0 }
+        });
         let before = sides.sums(&candidate.rows);
-
         let now: Sums = candidate.rows.iter().map(|row| &self.each[row]).sum();
-        match (now.surplus_within(whole) > 0.0) == (before.surplus() > 0.0) {
+        let of_set = match (now.surplus_within(whole) > 0.0) == (before.surplus() > 0.0) {
             true => now.surprise(whole) / before.surprise(sides.whole),
             false => 0.0,
-        }
+        };
+        of_moment.map_or(of_set, |own| own.min(of_set))
     }
 
     /// Multiplies the odds of each bin's rows, so that it expects as many on the second side as it has.

@@ -4,7 +4,7 @@ use super::candidate::{Candidate, Topic};
 use super::{Table, WHAT};
 use crate::Result;
 use crate::exec::{Run, memory};
-use crate::rules::{Condition, Percent, Quantity, Rule, Wording, as_sentence, joined, roundest};
+use crate::rules::{Condition, Percent, Quantity, Wording, as_sentence, joined, roundest};
 
 /// A list names at most so many columns.
 const NAMED: usize = 3;
@@ -86,13 +86,11 @@ fn echoes(candidate: &Candidate, words: Wording) -> String {
 fn among_values(candidate: &Candidate, table: &Table, run: Run) -> Result<Option<[f64; 2]>> {
     /// The sides' shares of such rows may differ by this much.
     const NEGLIGIBLE: f64 = 0.05;
-    let is_missing = |own: &Condition| matches!(own, Condition::Missing { .. });
-    if candidate.topic.is_joint() || candidate.rule.0.iter().any(is_missing) {
+    if candidate.topic.is_joint() {
         return Ok(None);
     }
-    let present =
-        candidate.rule.columns().into_iter().map(|column| Condition::between(column, None, None));
-    let [a, b] = table.sides.shares(&Rule(present.collect()).rows(table.encoded(), run)?);
+
+    let [a, b] = table.sides.shares(&candidate.rule.among_values().rows(table.encoded(), run)?);
     let shares = table.sides.shares(&candidate.rows);
     Ok(((a - b).abs() > NEGLIGIBLE && a.min(b) > 0.0)
         .then(|| [(shares[0] / a).min(1.0), (shares[1] / b).min(1.0)]))

@@ -6,7 +6,8 @@ use ndarray::ArrayView2;
 
 use crate::encode::{CellMap, Derived, EncodedRows};
 use crate::exec::{Run, memory};
-use crate::reference::catalogue::Catalogue;
+use crate::reference::catalogue::{Catalogue, PIECE_ROWS};
+use crate::reference::rows::stretch;
 use crate::tuning::monitor::{MOST_CATEGORIES, MOST_PAIRED, TAIL_GROWTH};
 use crate::{Result, Sample};
 
@@ -71,6 +72,8 @@ impl Rows {
 
 pub(super) struct Features {
     catalogue: Catalogue,
+    /// For each number, the middle and the inverse width of the [`bulk`] of its standard scores.
+    bulks: Vec<[f64; 2]>,
     /// Where each [`Kind`] stands among a row's numbers.
     spans: [Range<usize>; 4],
     /// Each number's mean, and the inverse of its deviation.
@@ -81,8 +84,17 @@ pub(super) struct Features {
 }
 
 impl Features {
-    /// With its numbers not yet standardised.
-    pub fn new(catalogue: Catalogue) -> Self {
+    /// Fitted to these rows, with its numbers not yet standardised.
+    pub fn fit(rows: &Sample, run: Run) -> Result<Self> {
+        let (catalogue, mut bulks) = (Catalogue::fit(rows, rows.rows.nrows(), 0, run)?, Vec::new());
+        let of_piece = |_: &EncodedRows, own: &Derived| {
+            Ok(Vec::from_iter(own.standardised.rows().into_iter().map(|own| bulk(own.to_vec()))))
+        };
+        catalogue.each_piece(&stretch(rows, 0..PIECE_ROWS), run, of_piece, |_, own| {
+            bulks = own;
+            Ok(())
+        })?;
+
         let numbers = catalogue.derivation.number_count();
         let pairs =
             if numbers <= MOST_PAIRED { numbers * numbers.saturating_sub(1) / 2 } else { 0 };
@@ -113,7 +125,14 @@ impl Features {
         for cell_map in &catalogue.encoder.cell_maps {
             add(cell_map.cells(), of_column(cell_map));
         }
-        Self { catalogue, spans, standards: vec![[0.0, 1.0]; end], memberships, set_count }
+        Ok(Self {
+            catalogue,
+            bulks,
+            spans,
+            standards: vec![[0.0, 1.0]; end],
+            memberships,
+            set_count,
+        })
     }
 
     pub fn span(&self, kind: Kind) -> Range<usize> {
@@ -185,7 +204,9 @@ impl Features {
         for row in 0..derived.rows() {
             let numbers = &mut rows.numbers[row * self.width()..][..self.width()];
             self.write(derived.whitened(), derived.departures.leverage[row], row, numbers);
-            let squared: f64 = derived.standardised.column(row).iter().map(|own| own * own).sum();
+            let each = derived.standardised.column(row).into_iter().zip(&self.bulks);
+            let squared: f64 =
+                each.map(|(own, [middle, scale])| ((own - middle) * scale).powi(2)).sum();
             rows.sizes.push(squared.ln_1p() as f32);
             for (cells, of_cells) in located.iter().chain(&encoded.cells).zip(&self.memberships) {
                 rows.sets.extend(of_cells.get(cells[row] as usize).into_iter().flatten());
@@ -215,6 +236,15 @@ impl Features {
         of_leverage.iter_mut().take(1).for_each(|own| *own = leverage.max(0.0).cbrt() as f32);
         self.rescale(numbers);
     }
+}
+
+/// The median, and the inverse of the deviation of a normal law with the same central 80%. Under heavy
+/// tails a few rows set the standard deviation, and distances in that unit have no regular tail.
+fn bulk(mut scores: Vec<f64>) -> [f64; 2] {
+    const NORMAL_WIDTH: f64 = 2.563;
+    scores.sort_by(f64::total_cmp);
+    let [low, middle, high] = [1, 5, 9].map(|tenths| scores[scores.len() * tenths / 10]);
+    [middle, if high - low > 1e-30 { NORMAL_WIDTH / (high - low) } else { 1.0 }]
 }
 
 /// The sets, but for each that holds the last one kept and is not much larger.

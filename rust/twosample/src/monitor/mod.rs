@@ -14,7 +14,6 @@ use features::{Features, Rows};
 use crate::data::{Schema, require_rows};
 use crate::error::{DataError, FileError, OptionError, ensure};
 use crate::exec::Run;
-use crate::reference::catalogue::Catalogue;
 use crate::reference::file::{self, Contents, StoredMonitor};
 use crate::reference::rows::{gathered, stretch};
 use crate::reference::schema::{Aligned, infinities};
@@ -272,7 +271,7 @@ impl Watch {
         );
         let (fitted, quiet) =
             (((FITTED_SHARE * count as f64) as usize).min(FITTED_ROWS), run.part(0.0));
-        let mut features = Features::new(Catalogue::fit(&reference.rows, fitted, 0, quiet)?);
+        let mut features = Features::fit(&stretch(&reference.rows, 0..fitted), quiet)?;
         let most = (HELD_OUT_NUMBERS / features.width().max(1)).clamp(LEAST_ROWS, HELD_OUT_ROWS);
         let held_out =
             features.standardise(&stretch(&reference.rows, fitted..fitted + most), quiet)?;

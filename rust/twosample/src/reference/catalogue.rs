@@ -12,7 +12,7 @@ use crate::rules::Hint;
 use crate::{Result, Sample};
 
 /// Rows that are encoded at a time, and the processor cycles that a cell takes.
-const PIECE_ROWS: usize = 1024;
+pub(crate) const PIECE_ROWS: usize = 1024;
 const CYCLES_PER_CELL: usize = 300;
 /// A set is listed if it has so many of the fitted rows.
 const LEAST_ROWS: usize = 2;

@@ -172,6 +172,12 @@ impl Reference {
         &self.columns
     }
 
+    /// The texts that it keeps of a column.
+    pub fn texts(&self, column: &Column) -> impl Iterator<Item = &[u8]> {
+        let levels = self.rows.levels.get(&(column.span.end - 1));
+        levels.into_iter().flat_map(|levels| levels.iter().map(|text| &**text))
+    }
+
     /// The names of the columns that a batch may have or lack.
     pub fn ignored(&self) -> &[String] {
         &self.ignored

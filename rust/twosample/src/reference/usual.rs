@@ -7,7 +7,7 @@ use super::census::{Census, Family, Set, batch_count};
 use super::deviations::{Batches, angle, trust};
 use crate::exec::{Run, memory};
 use crate::findings::Leads;
-use crate::rules::Lead;
+use crate::rules::{Hint, Lead};
 use crate::tuning::batches::{FITTED_ROWS, LARGEST_RATIO, LEADS, LEADS_PER_FAMILY};
 use crate::{Result, Sample};
 
@@ -123,6 +123,19 @@ impl Usual {
         }
         deviations.iter_mut().for_each(|(set, deviation, _)| *deviation *= trusts[&set.family()]);
         Ok(Standing { scores, trusts, deviations, size })
+    }
+
+    /// The largest squared deviation among the ranges of a column, by themselves or in segments.
+    pub fn deviation_of_ranges(&self, standing: &Standing, column: usize) -> f64 {
+        let is_chosen = |set: Set| match set.hint(&self.catalogue) {
+            Some(Hint::Beyond { column: own, .. }) => own == column,
+            Some(Hint::Segment(sides)) => sides.iter().any(|own| own.0 == column),
+            _ => false,
+        };
+        let larger = |most: f64, &(set, own, _): &(Set, f64, f64)| {
+            if own > most && is_chosen(set) { own } else { most }
+        };
+        standing.deviations.iter().fold(0.0, larger)
     }
 
     /// The sets in which the new batch deviates most.

@@ -97,6 +97,17 @@ impl Rule {
         columns
     }
 
+    /// The rows that have a value in each column whose values it reads.
+    pub fn among_values(&self) -> Self {
+        let of_values = self.0.iter().filter(|own| !matches!(own, Condition::Missing { .. }));
+        Self(
+            of_values
+                .flat_map(Condition::columns)
+                .map(|own| Condition::between(own, None, None))
+                .collect(),
+        )
+    }
+
     /// The same rule for a table that has its [`columns`](Self::columns) alone.
     pub fn on_own_columns(&self) -> Self {
         let (columns, mut rule) = (self.columns(), self.clone());

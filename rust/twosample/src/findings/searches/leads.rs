@@ -39,14 +39,8 @@ impl Leads<'_> {
         let mut found: Vec<Candidate> = Vec::new();
         for lead in &self.found {
             let Some((topic, rule)) = self.rule(lead, table) else { continue };
-            // Gaps are a finding of their own, so a range is compared with the rows that have a value.
-            let whole = match rule.0[..] {
-                [Condition::Between { .. } | Condition::Outside { .. }] => {
-                    let present = Condition::between(rule.columns()[0], None, None);
-                    table.sides.sums(&present.rows(table.encoded(), run)?)
-                }
-                _ => table.sides.whole,
-            };
+            // Gaps are a finding of their own, so a set is compared with the rows that have values.
+            let whole = table.sides.sums(&rule.among_values().rows(table.encoded(), run)?);
             let rows = rule.rows(table.encoded(), run)?;
             let mut own = Candidate::of_rows(topic, rule, rows, (lead.weight, whole), table, run)?;
             own.bound = self.bound(lead);
@@ -76,6 +70,13 @@ impl Leads<'_> {
     pub(super) fn bound(&self, lead: &Lead) -> f64 {
         let adjusted = |sizes| fisher(lead.counts, sizes) / (lead.weight * SEARCH_SHARE);
         self.all_rows.map_or(1.0, adjusted).min(1.0)
+    }
+
+    /// About how many of the table's rows a lead's set has.
+    pub(super) fn rows_in_table(&self, lead: &Lead, table: &Table) -> f64 {
+        let own = table.sides.whole.counts();
+        let sizes = self.all_rows.unwrap_or(own);
+        (0..2).map(|side| lead.counts[side] as f64 * own[side] as f64 / sizes[side] as f64).sum()
     }
 
     /// The second side's share of a lead's set, over the first's.

@@ -113,13 +113,14 @@ fn narrowed(
     let Some((_, variant, index)) = best else { return Ok(None) };
     let ((rule, rows), (condition, met)) = (&variants[variant], &conditions[index]);
     let rule = Rule(rule.0.iter().chain([condition]).cloned().collect());
+    let whole = sides.sums(&rule.among_values().rows(table.encoded(), run)?);
     // The wider set's weight is already a share of one search among all of them.
     let tried = (variants.len() * conditions.len()) as f64;
     let found = Candidate::of_rows(
         wide.topic.clone(),
         rule,
         rows.and(met),
-        (wide.weight / tried, sides.whole),
+        (wide.weight / tried, whole),
         table,
         run,
     )?;

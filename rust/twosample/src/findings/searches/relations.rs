@@ -31,6 +31,8 @@ const PLAIN: f64 = 15.0;
 const STANDING_IN: f64 = 0.8;
 /// A number is blamed in place of the first if its mean has changed by this much more evidence.
 const MORE_TO_BLAME: f64 = 2.0;
+/// A misfit has at most this multiple of the rows of its lead. Further in, it would be another change.
+const LONGEST_TAIL: f64 = 3.0;
 /// A category has a mean of its own from so many rows on.
 const LEAST_ROWS: usize = 10;
 /// Keeps Fisher's score finite.
@@ -57,7 +59,7 @@ pub(super) fn candidates(
             table.fitted.derivation.number_of(column).filter(|_| is_new && is_notable)
         {
             tried.push(column);
-            found.extend(search.misfit(number)?);
+            found.extend(search.misfit(number, LONGEST_TAIL * leads.rows_in_table(lead, table))?);
         }
     }
     for pair in search.changed_pairs()? {
@@ -96,8 +98,8 @@ struct Feature<'s> {
 }
 
 impl<'s> Search<'s> {
-    /// The best set of the rows that depart from what the fewest other columns suggest.
-    fn misfit(&self, number: usize) -> Result<Option<Candidate>> {
+    /// The best set of the rows that depart from what the fewest other columns suggest, up to so many.
+    fn misfit(&self, number: usize, most_rows: f64) -> Result<Option<Candidate>> {
         let target = self.number(number)?;
         let (leaned_on, closest) = (self.leaned_on(number), self.closest(number));
         let prefixes = (1..=leaned_on.len()).map(|count| &leaned_on[..count]);
@@ -114,12 +116,14 @@ impl<'s> Search<'s> {
             if !self.correlations(suggested).iter().any(|own| own * own >= LEAST_EXPLAINED) {
                 continue;
             }
-            let Some((stretch, weight)) =
-                profile.best(profile.tails().into_iter().flatten().flatten())
+            let tails = Vec::from_iter(profile.tails().into_iter().flatten().flatten());
+            let of_tail = 1.0 / tails.len() as f64;
+            let Some((stretch, _)) = profile
+                .best(tails.into_iter().filter(|&tail| profile.sums(tail).size <= most_rows))
             else {
                 continue;
             };
-            let weight = weight / (self.table.numbers() * (MOST_PARTNERS + 1)) as f64;
+            let weight = of_tail / (self.table.numbers() * (MOST_PARTNERS + 1)) as f64;
             let own = profile.candidate(Topic::Misfit, (stretch, weight), self.table, self.run)?;
             most = most.max(own.evidence);
             let gain = |best: &Candidate| PARTNER_GAINS[usize::from(best.net() >= PLAIN)];
