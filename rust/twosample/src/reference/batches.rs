@@ -112,17 +112,13 @@ impl Rater<'_> {
         let squared =
             self.trust(rule) * Batches::new(&sizes).raise(&angles, &mut vec![0.0; sizes.len()]);
 
-        // A relation speaks for the residuals that led to it, and gaps for the ranges that they empty.
-        let speaks_for = |reads: Reads| match (&rule.0[0], reads) {
-            (&Condition::Missing { column }, _) => reads == Reads::Range(column),
-            (
-                Condition::Between { quantity, .. } | Condition::Outside { quantity, .. },
-                Reads::Residual(column),
-            ) => quantity.terms().iter().any(|term| term.column == column),
-            _ => false,
+        // Gaps speak for the ranges that they empty.
+        let squared = match rule.0[0] {
+            Condition::Missing { column } => {
+                squared.max(self.reference.usual.deviation_of_ranges(self.standing, column))
+            }
+            _ => squared,
         };
-        let squared =
-            squared.max(self.reference.usual.largest_deviation(self.standing, speaks_for));
 
         let old = &self.result.null_distribution[1..];
         let reaching = old.iter().filter(|score| score.powi(2) >= squared).count();
