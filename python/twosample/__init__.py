@@ -9,6 +9,7 @@ from twosample import kernels, methods
 from twosample._compare import compare
 from twosample._core import VERSION as __version__
 from twosample._functions import gram, mmd, witness
+from twosample._many import compare_many
 from twosample._models.credal import CredalSet
 from twosample._models.gram import Gram
 from twosample._models.monitor import Alarm, Monitor
@@ -18,6 +19,7 @@ from twosample._models.reference import Reference
 from twosample._models.regression import Regression
 from twosample._models.sample import Sample
 from twosample._results import ColumnResult, Estimate, Finding, KernelResult, TestResult
+from twosample._results.many import ManyResult
 
 __all__ = [
     "Alarm",
@@ -27,6 +29,7 @@ __all__ = [
     "Finding",
     "Gram",
     "KernelResult",
+    "ManyResult",
     "Monitor",
     "PointProcess",
     "Reference",
@@ -35,6 +38,7 @@ __all__ = [
     "TestResult",
     "__version__",
     "compare",
+    "compare_many",
     "gram",
     "kernels",
     "methods",

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 type Floats = NDArray[np.float64]
 type Box = Sequence[tuple[float, float]]
 type Scaling = Literal["raw", "standardised", "ranks", "within"]
+type ErrorRate = Literal["familywise", "fdr"]
 type CoreKernel = tuple[str, Mapping[str, object]]
 """The name of a kernel's class, and its fields."""
 type CoreColumn = tuple[
@@ -32,6 +33,8 @@ class CoreOptions(TypedDict):
     tolerance: float
     names: tuple[str, str]
     n_resamples: float | None
+    tests: int
+    """How many tests share `alpha`."""
     seed: int | None
     workers: int | None
     timeout: float | None
@@ -112,6 +115,17 @@ class CoreAlarm(TypedDict):
     row: int
     since: int
     findings: list[CoreFinding]
+
+
+class CoreOverview(TypedDict):
+    summary: str
+    pvalue: float
+    reject: bool
+    alpha: float
+    statistic: float | None
+    adjusted: list[float]
+    error_rate: ErrorRate
+    seed: int
 
 
 class CoreResult(TypedDict):

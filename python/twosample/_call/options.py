@@ -62,6 +62,7 @@ class Call:
             tolerance=scalars.number("tolerance", tolerance),
             names=_side_names(names),
             n_resamples=_resamples(n_resamples),
+            tests=1,
             seed=seed(rng),
             workers=_workers(workers),
             timeout=None,
@@ -72,7 +73,7 @@ class Call:
         self.sees_raw_columns = _sees_raw_columns(self._options)
         self.paired = self._options["paired"]
         self._deadline = None if timeout is None else deadline.Deadline(_seconds(timeout))
-        self._done = 0
+        self._done = self._place = 0
 
     def options(self) -> CoreOptions:
         """The options for a step that starts now, which has only the time that is left."""
@@ -80,6 +81,13 @@ class Call:
         options["timeout"] = self._deadline.seconds_left() if self._deadline else None
         options["progress"] = self._advance if self._callback else None
         return options
+
+    def become_one_of(self, tests: int, *, place: int, names: tuple[str, str]) -> None:
+        """Turn to one of several tests, which share the seed, the level and the progress."""
+        if self._options["seed"] is None:
+            self._options["seed"] = seed(np.random.default_rng())
+        self._options["tests"], self._options["names"] = tests, names
+        self._done, self._place = 0, place
 
     def report(self) -> None:
         """Heed the deadline and the callback, while the core is not running."""
@@ -90,7 +98,7 @@ class Call:
     def _advance(self, done: int, total: int) -> None:
         self._done = done
         if self._callback:
-            self._callback(done, total)
+            self._callback((self._place * total + done) // self._options["tests"], total)
 
     def __enter__(self) -> Call:
         self._tokens = deadline.current.set(self._deadline), lazy.while_waiting.set(self.report)

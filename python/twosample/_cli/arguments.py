@@ -27,9 +27,19 @@ def parser() -> ArgumentParser:
             name, help=purpose, description=purpose, epilog=_STATUS, allow_abbrev=False
         )
 
-    compare = command("compare", "Test whether two files differ, and say how.")
+    compare = command("compare", "Test whether two files, or the samples in one, differ.")
     compare.add_argument("a", metavar="A", help=_FILES)
-    compare.add_argument("b", metavar="B", help="the other side, which the findings speak of")
+    compare.add_argument(
+        "b", metavar="B", nargs="?", help="the other side, which the findings speak of"
+    )
+    many = compare.add_argument_group("many samples in one file")
+    many.add_argument("--by", metavar="COLUMN", help="the column that labels each row's sample")
+    many.add_argument("--control", metavar="LABEL", help="the sample to test the others against")
+    many.add_argument(
+        "--error-rate",
+        choices=["familywise", "fdr"],
+        help="what is held to alpha among the samples named (default: familywise)",
+    )
 
     fit = command("fit", "Save what usual data are like, as a reference.")
     fit.add_argument("files", metavar="FILE", nargs="+", help=_FILES)

@@ -17,6 +17,12 @@ from twosample._words import FIRST, SECOND, listed
 
 
 def compare(options: Namespace) -> bool:
+    if (options.b is None) == (options.by is None):
+        raise CommandError("give two files, or one with --by (see twosample compare --help)")
+    if options.by is not None:
+        return _compare_many(options)
+    if options.control is not None or options.error_rate:
+        raise CommandError("--control and --error-rate need --by")
     names = paths.side_names([options.a], [options.b])
     sides = [paths.matching([options.a]), paths.matching([options.b])]
     _refuse_to_overwrite(options.html, [*sides[0], *sides[1]])
@@ -24,6 +30,24 @@ def compare(options: Namespace) -> bool:
         data = loader.load(sides, exclude=options.exclude)
         a, b = (ts.Sample(table, exclude=data.exclude) for table in data.tables)
         result = _test(a, b, names, options)
+    output.show(result, options)
+    return result.reject
+
+
+def _compare_many(options: Namespace) -> bool:
+    files = paths.matching([options.a])
+    _refuse_to_overwrite(options.html, files)
+    with _loader(options) as loader:
+        data = loader.load([files], exclude=options.exclude, by=options.by)
+        result = ts.compare_many(
+            ts.Sample(data.tables[0], exclude=data.exclude),
+            by=data.labels,
+            control=options.control,
+            error_rate=options.error_rate or "familywise",
+            alpha=options.alpha,
+            tolerance=options.tolerance,
+            rng=options.seed,
+        )
     output.show(result, options)
     return result.reject
 

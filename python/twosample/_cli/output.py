@@ -6,6 +6,7 @@ from argparse import Namespace
 from typing import Any
 
 from twosample._results import TestResult
+from twosample._results.many import ManyResult
 from twosample._results.wording import visible
 
 _FIELDS = (
@@ -28,12 +29,13 @@ _OF_A_FINDING = ("kind", "columns", "text", "share_a", "share_b", "pvalue")
 _LONGEST_LINE = 2000
 
 
-def show(result: TestResult, options: Namespace) -> None:
+def show(result: TestResult | ManyResult, options: Namespace) -> None:
     # First, so that a run which fails has printed no verdict.
     if options.html:
         result.to_html(options.html)
     if options.json:
-        print(json.dumps(_finite(_fields(result)), allow_nan=False), flush=True)
+        fields = _fields(result) if isinstance(result, TestResult) else _fields_of_many(result)
+        print(json.dumps(_finite(fields), allow_nan=False), flush=True)
     else:
         say(result.summary)
 
@@ -47,6 +49,16 @@ def _fields(result: TestResult) -> dict[str, Any]:
     whole = result.to_dict()
     whole["findings"] = [{key: own[key] for key in _OF_A_FINDING} for own in whole["findings"]]
     return {key: whole.get(key) for key in _FIELDS}
+
+
+def _fields_of_many(result: ManyResult) -> dict[str, Any]:
+    """Its findings are those of the samples that differ, each with the sample's label."""
+    whole = result.to_dict()
+    parts = dict(zip(whole["parts"], map(_fields, result.parts.values()), strict=True))
+    findings = [
+        {"sample": label, **own} for label in whole["differing"] for own in parts[label]["findings"]
+    ]
+    return whole | {"parts": parts, "findings": findings}
 
 
 def _finite(value: object) -> object:

@@ -51,7 +51,8 @@ def encode(
     sides = read_sides(given)
     tables = [side.table for side in sides]
     if is_row_by_row(given, paired=paired):
-        check_same_order(tables[0], tables[-1])
+        for table in tables[1:]:
+            check_same_order(tables[0], table)
 
     encoder = fit(tables, raw=raw, leading=leading)
     samples = [encoder.sample(table) for table in tables]

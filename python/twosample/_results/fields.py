@@ -124,7 +124,7 @@ class Estimate(_WithKernel):
             >>> ts.mmd([0, 1, 2], [3, 4, 5]).to_dict()["kernel"]["name"]
             'Gaussian'
         """
-        return dict(_plain(self)) | {"not_compared": list(map(str, self.not_compared))}
+        return dict(as_plain(self)) | {"not_compared": list(map(str, self.not_compared))}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -332,7 +332,7 @@ class TestResult:
             >>> ts.compare([0, 1, 2], [3, 4, 5, 6]).to_dict()["sizes"]
             [3, 4]
         """
-        return dict(_plain(self)) | {"not_compared": list(map(str, self.not_compared))}
+        return dict(as_plain(self)) | {"not_compared": list(map(str, self.not_compared))}
 
 
 def from_core(
@@ -383,19 +383,19 @@ def estimate_from_core(found: CoreEstimate, keys: Sequence[Hashable]) -> Estimat
     )
 
 
-def _plain(value: object) -> Any:
+def as_plain(value: object) -> Any:
     if isinstance(value, Kernel):
         # Its scaling stands beside it.
-        return {"name": type(value).__name__} | _plain(value._parameters())
+        return {"name": type(value).__name__} | as_plain(value._parameters())
     if isinstance(value, Finding):
         shown = {name: item for name, item in vars(value).items() if name != "rule"}
-        return _plain(shown) | {"columns": list(map(str, value.columns))}
+        return as_plain(shown) | {"columns": list(map(str, value.columns))}
     if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+        return {field.name: as_plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
         # JSON's keys are text, in which 1 and "1" would be the same.
         spell = str if len(set(map(str, value))) == len(value) else repr
-        return {spell(key): _plain(item) for key, item in value.items()}
+        return {spell(key): as_plain(item) for key, item in value.items()}
     if isinstance(value, (tuple, list)):
-        return [_plain(item) for item in value]
+        return [as_plain(item) for item in value]
     return value.tolist() if isinstance(value, np.ndarray) else value

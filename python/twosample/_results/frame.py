@@ -1,4 +1,4 @@
-"""A result as a table with one row for each column."""
+"""A result as a table with one row for each column, or for each sample."""
 
 from collections.abc import Hashable, Sequence
 from importlib import import_module
@@ -9,11 +9,15 @@ import narwhals as nw
 import numpy as np
 from narwhals.dtypes import DType
 
+from twosample._results.findings import Finding
 from twosample._results.wording import changed_alone, first_findings
 from twosample._words import quoted
 
 if TYPE_CHECKING:
     from twosample._results.fields import TestResult
+    from twosample._results.many import ManyResult
+
+type _Column = tuple[Sequence[object], DType]
 
 _LIBRARIES = ("pandas", "polars", "pyarrow")
 
@@ -32,12 +36,37 @@ def of_columns(result: TestResult, library: str | ModuleType) -> Any:
         pvalue=([test and test.pvalue for test in tests], nw.Float64()),
         effect=([test and test.effect for test in tests], nw.Float64()),
         differs=(differs, nw.Boolean()),
-        kind=([finding and finding.kind for finding in findings], nw.String()),
-        finding=([finding and _encodable(finding.text) for finding in findings], nw.String()),
+        **_kinds_and_texts(findings),
     )
 
 
-def build(library: str | ModuleType, **columns: tuple[Sequence[object], DType]) -> Any:
+def of_samples(result: ManyResult, library: str | ModuleType) -> Any:
+    parts, adjusted = list(result.parts.values()), list(result.adjusted.values())
+    differs = [pvalue <= result.alpha for pvalue in adjusted]
+    findings = [
+        part.findings[0] if own and part.findings else None
+        for part, own in zip(parts, differs, strict=True)
+    ]
+    return build(
+        library,
+        sample=_keys(list(result.parts)),
+        size=([part.sizes[1] for part in parts], nw.Int64()),
+        pvalue=([part.pvalue for part in parts], nw.Float64()),
+        adjusted=(adjusted, nw.Float64()),
+        differs=(differs, nw.Boolean()),
+        moved=([part.moved for part in parts], nw.Float64()),
+        **_kinds_and_texts(findings),
+    )
+
+
+def _kinds_and_texts(findings: Sequence[Finding | None]) -> dict[str, _Column]:
+    return {
+        "kind": ([finding and finding.kind for finding in findings], nw.String()),
+        "finding": ([finding and _encodable(finding.text) for finding in findings], nw.String()),
+    }
+
+
+def build(library: str | ModuleType, **columns: _Column) -> Any:
     """A frame of that library, from each column's values and type."""
     backend = _imported(library)
     series = {
@@ -60,7 +89,7 @@ def _imported(library: str | ModuleType) -> ModuleType:
         raise ModuleNotFoundError(message) from error
 
 
-def _keys(keys: Sequence[Hashable]) -> tuple[Sequence[object], DType]:
+def _keys(keys: Sequence[Hashable]) -> _Column:
     """Positions stay integers. All other keys become text, as a column has one type."""
     positions = [int(k) for k in keys if isinstance(k, int | np.integer) and type(k) is not bool]
     if keys and len(positions) == len(keys) and max(map(abs, positions)) < 2**63:

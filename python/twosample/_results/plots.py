@@ -29,7 +29,7 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError("plot() needs matplotlib: install it, or the plot extra") from error
 
 _COLOURS = ("C0", "C1")
-_FOUND, _QUIET = "C3", "0.7"
+FOUND, QUIET = "C3", "0.7"
 _MOST_BARS = 15
 _LONGEST_LABEL = 40
 _LONGEST_AXIS_LABEL = 80
@@ -51,15 +51,22 @@ def draw(result: TestResult, ax: Axes | None, kind: str | None) -> Axes:
     kind = kind or available[0]
     if kind == "findings":
         return _findings(result, charted[:_MOST_FINDINGS], ax)
-    ax = ax or pyplot.subplots(figsize=(6.4, 3.8), layout="constrained")[1]
+    ax = ax or new_axes(3.8)
     _KINDS[kind](result, ax)
-    title = _headline(result)
+    finish(ax, _headline(result))
+    return ax
+
+
+def new_axes(inches_high: float) -> Axes:
+    return pyplot.subplots(figsize=(6.4, inches_high), layout="constrained")[1]
+
+
+def finish(ax: Axes, title: str) -> None:
     if "$" in title:
         ax.set_title(canvas.wrapped(ax, title), loc="left", fontsize="medium", parse_math=False)
     else:
         ax.set_title(title, loc="left", fontsize="medium", wrap=True)
     ax.spines[["top", "right"]].set_visible(False)
-    return ax
 
 
 def _headline(result: TestResult) -> str:
@@ -117,14 +124,14 @@ def _null(result: TestResult, ax: Axes) -> None:
     edges = np.unique(np.linspace(null.min(), null.max(), 41))
     margin = abs(null[0]) + 0.5
     bins = edges.tolist() if len(edges) > 1 else [null[0] - margin, null[0] + margin]
-    ax.hist(null, bins, weights=result.null_weights, color=_QUIET, label="under the null")
+    ax.hist(null, bins, weights=result.null_weights, color=QUIET, label="under the null")
     ax.axvline(
         result.kernels[result.driver].critical_value,
         color="0.3",
         linestyle=":",
         label="critical value",
     )
-    ax.axvline(result.statistic, color=_FOUND, label="observed")
+    ax.axvline(result.statistic, color=FOUND, label="observed")
     ax.set(xlabel="statistic", yticks=[])
     ax.legend(frameon=False)
 
@@ -144,7 +151,7 @@ def _kernels(result: TestResult, ax: Axes) -> None:
         ax.scatter(
             places,
             [row.pvalue for row in rows],
-            c=[_FOUND if row.reject else _QUIET for row in rows],
+            c=[FOUND if row.reject else QUIET for row in rows],
             zorder=3,
         )
         ax.scatter(
@@ -182,7 +189,7 @@ def _bars(
 def _columns(result: TestResult, ax: Axes) -> None:
     ranked = wording.ranked_columns(result)
     rows = [row for _, row in ranked[:_MOST_BARS]]
-    colours = [_FOUND if row.pvalue <= result.alpha else _QUIET for row in rows]
+    colours = [FOUND if row.pvalue <= result.alpha else QUIET for row in rows]
     _bars(
         ax,
         [name for name, _ in ranked[:_MOST_BARS]],

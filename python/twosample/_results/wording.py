@@ -9,6 +9,7 @@ from twosample._words import printable
 if TYPE_CHECKING:
     from twosample._results.fields import ColumnResult, TestResult
     from twosample._results.findings import Finding
+    from twosample._results.many import ManyResult
 
 LONGEST_NAME = 40
 LONGEST_CLAIM = 240
@@ -27,7 +28,7 @@ class Summary(NamedTuple):
     """The lines below the first."""
 
 
-def read_summary(result: TestResult) -> Summary:
+def read_summary(result: TestResult | ManyResult) -> Summary:
     match = _HEADLINE.match(result.summary)
     claim, rest = match.groups() if match else result.summary.partition("\n")[::2]
     return Summary(claim, [line for line in rest.split("\n") if line.strip()])
@@ -40,6 +41,12 @@ def visible(name: object, longest: int = LONGEST_NAME) -> str:
 
 def side_names(result: TestResult) -> tuple[str, str]:
     return visible(result.names[0]), visible(result.names[1])
+
+
+def counted(result: TestResult) -> str:
+    """What the findings' shares are of."""
+    is_process = result.outline is not None and result.outline["kind"] == "intensities"
+    return "events" if is_process else "rows"
 
 
 def sentence(finding: Finding) -> str:

@@ -28,6 +28,7 @@ pub struct Call {
     tolerance: f64,
     names: (String, String),
     n_resamples: Option<f64>,
+    tests: usize,
     seed: Option<u64>,
     workers: Option<usize>,
     timeout: Option<f64>,
@@ -108,7 +109,8 @@ impl Call {
                 Some(count) => Resamples::AtMost(count as usize),
             },
         );
-        options = options.tolerance(self.tolerance).names(self.names.0, self.names.1);
+        options =
+            options.among(self.tests).tolerance(self.tolerance).names(self.names.0, self.names.1);
         if let Some(name) = self.hypothesis {
             options = options.hypothesis(by_name(
                 "hypothesis",

@@ -3,6 +3,7 @@
 mod call;
 mod data;
 mod kernels;
+mod many;
 mod reference;
 mod results;
 mod selectors;
@@ -20,6 +21,9 @@ type Fields<'py> = PyResult<Bound<'py, PyDict>>;
 #[pymodule]
 mod _core {
     use super::*;
+
+    #[pymodule_export]
+    use crate::many::{check_error_rate, check_sample_count, compare_many, overview};
 
     #[pymodule_export]
     use crate::reference::{Monitor, Reference};

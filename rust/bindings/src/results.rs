@@ -2,7 +2,9 @@
 
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
-use twosample::{Alarm, Axis, Chart, Component, Estimate, Finding, KernelResult, TestResult};
+use twosample::{
+    Alarm, Axis, Chart, Component, Estimate, Finding, KernelResult, Overview, TestResult,
+};
 
 use crate::{Fields, kernels, selectors};
 
@@ -61,6 +63,19 @@ fn kernel<'py>(py: Python<'py>, row: &KernelResult) -> Fields<'py> {
         pvalue: row.pvalue,
         critical_value: row.critical_value,
         reject: row.reject,
+    })
+}
+
+pub fn overview(py: Python<'_>, overview: Overview) -> Fields<'_> {
+    fields!(py, {
+        summary: overview.to_string(),
+        pvalue: overview.pvalue,
+        reject: overview.reject,
+        alpha: overview.alpha,
+        statistic: overview.joint.map(|joint| joint.statistic),
+        adjusted: overview.adjusted,
+        error_rate: overview.error_rate.name(),
+        seed: overview.seed,
     })
 }
 

@@ -43,6 +43,7 @@ mod models;
 
 mod reference;
 
+mod many;
 mod monitor;
 
 pub use choices::{Hypothesis, Method};
@@ -54,6 +55,7 @@ pub use error::{CallbackError, DataError, Error, FileError, LimitError, OptionEr
 pub use estimates::{Estimate, gram, gram_of_samples, mmd, witness};
 pub use exec::SimdLevel;
 pub use kernels::{Bandwidth, CustomKernel, Density, Domain, Kernel};
+pub use many::{ErrorRate, ManyResult, Overview, SampleRow, check_sample_count, compare_many};
 pub use models::{
     Alignment, Chunk, Chunks, CredalSet, PointProcess, Regression, Side, SketchPlan, align,
     check_sample_sizes, compare_chunks, compare_credal_sets, compare_gram, compare_processes,

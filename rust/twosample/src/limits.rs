@@ -52,5 +52,8 @@ pub const REFERENCE_COLUMNS: usize = 4_096;
 /// Batches of a reference.
 pub const BATCHES: usize = 5_000;
 
+/// Samples that are compared in one call.
+pub const SAMPLES: usize = 50_000;
+
 /// A monitor's run length.
 pub const RUN_LENGTH: u64 = 1_000_000_000;

@@ -90,6 +90,16 @@ impl Options {
     /// A number of resamples, or one of the other [`Resamples`].
     pub fn n_resamples(mut self, resamples: impl Into<Resamples>) -> Self {
         self.rule.resamples = resamples.into();
+        self.rule.tests = 1;
+        self
+    }
+
+    /// Says that the p-value will be adjusted among so many `tests`. Automatic resamples then go on
+    /// until a small one is precise enough for that. See [`ManyResult::of_parts`](crate::ManyResult::of_parts).
+    pub fn among(mut self, tests: usize) -> Self {
+        if self.rule.resamples == Resamples::Automatic {
+            self.rule.tests = tests.max(1);
+        }
         self
     }
 
@@ -149,10 +159,20 @@ impl Options {
         bounds_moved: bool,
         job: impl FnOnce(Run) -> Result<TestResult>,
     ) -> Result<TestResult> {
+        self.run(|run| self.test_within(bounds_moved, run, job))
+    }
+
+    /// The same within a call that is running.
+    pub(crate) fn test_within(
+        &self,
+        bounds_moved: bool,
+        run: Run,
+        job: impl FnOnce(Run) -> Result<TestResult>,
+    ) -> Result<TestResult> {
         let value = self.tolerance;
         ensure!((0.0..1.0).contains(&value), OptionError::InvalidTolerance { value });
         ensure!(bounds_moved || value == 0.0, OptionError::ToleranceNotOffered);
-        let mut result = self.run(job)?;
+        let mut result = job(run)?;
         result.names = self.side_names().map(String::from);
         result.parts.iter_mut().for_each(|part| part.names = result.names.clone());
         Ok(result)

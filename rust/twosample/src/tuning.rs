@@ -669,3 +669,43 @@ pub(crate) mod mmd {
     /// Beyond that, the least number of rows that a part takes from a side that has so many.
     pub const LEAST_PART_ROWS: usize = 512;
 }
+
+/// Many samples at once. `benches/many.py` judges them.
+pub(crate) mod many {
+    /// The share of the joint test's level that goes to the samples' own tests, which see one odd
+    /// sample best; and that share where the joint test sees only a part of the data.
+    pub const PARTS_SHARE: f64 = 0.25;
+    pub const PARTS_SHARE_IF_PARTIAL: f64 = 0.5;
+
+    /// The default joint test sees about so many independent rows, and from each sample a number
+    /// within these bounds. A control, which serves every sample, keeps more.
+    pub const JOINT_ROWS: usize = 60_000;
+    pub const ROWS_OF_A_SAMPLE: (usize, usize) = (250, 5_000);
+    pub const ROWS_OF_A_CONTROL: usize = 10_000;
+
+    /// Under the caller's kernels, the most samples × pooled rows², which takes some seconds. There
+    /// is no joint test if that leaves a sample fewer rows than the second number.
+    pub const JOINT_PAIRS: f64 = 5e8;
+    pub const LEAST_JOINT_ROWS: usize = 10;
+
+    /// Each two of so many scores are multiplied, while all the products are no more cells than this.
+    pub const MOST_PAIRED: usize = 64;
+    pub const MOST_PRODUCTS: usize = 200_000_000;
+
+    /// The places in a grid of the kernels that are evaluated at landmarks.
+    pub const RUNGS: [usize; 3] = [1, 3, 5];
+
+    /// From so many samples on, each is screened with so many resamples. It is plainly alike if its
+    /// p-value is this many times `alpha`, and at least the last number.
+    pub const SCREENED_FROM: usize = 20;
+    pub const SCREEN_RESAMPLES: usize = 199;
+    pub const PLAINLY_ABOVE: f64 = 2.0;
+    pub const LEAST_PLAIN: f64 = 0.1;
+    /// The share of the screen's level that goes to repeated values.
+    pub const VALUES_SHARE: f64 = 0.1;
+
+    /// A sample faces so many rows of the rest for each of its own, and at least the second number.
+    /// More would add under 3% to the precision.
+    pub const REST_PER_ROW: usize = 20;
+    pub const LEAST_REST: usize = 20_000;
+}

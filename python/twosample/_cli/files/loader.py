@@ -58,9 +58,13 @@ class Loader:
         *,
         exclude: Sequence[str],
         labels: str | None = None,
+        by: str | None = None,
         reference: Reference | None = None,
     ) -> Loaded:
-        """`labels` names a column of labels, and `reference` says what each column should hold."""
+        """`labels` or `by` names a column of labels, and `reference` what each column should hold.
+
+        The labels of `by` are shown, so they stay as the file spells them.
+        """
         expected = None if reference is None else reference.columns
         sources = [self._read_side(paths) for paths in sides]
         keys = Keys(expected or ())
@@ -70,12 +74,17 @@ class Loader:
         excluded = [key for name in exclude for key in keys.listed_in("--exclude", name)]
         label_key = None if labels is None else keys.named("--batches", labels)
 
+        if by is not None:
+            label_key = keys.named("--by", by)
+
         # A column that a reference lacks is not compared, so it may stay text.
         kinds = {
             key: meaning.kind_of(own, None if expected is None else expected.get(key, "text"))
             for key, own in _by_column(files.values()).items()
             if key not in excluded
         }
+        if by is not None:
+            kinds[label_key] = "text"
 
         tables = []
         for title, side in zip((FIRST, SECOND), sources, strict=False):

@@ -114,18 +114,13 @@ def _meaning(result: TestResult) -> str:
 def _findings(result: TestResult) -> Element | None:
     if not result.findings:
         return None
-    is_process = result.outline is not None and result.outline["kind"] == "intensities"
     cards = [
         parts.finding_card(
-            finding, place, side_names(result), result.alpha, "events" if is_process else "rows"
+            finding, place, side_names(result), result.alpha, wording.counted(result)
         )
         for place, finding in enumerate(result.findings[:_MOST_FINDINGS], 1)
     ]
-    return parts.section("What differs", *cards, _more(len(result.findings), len(cards)))
-
-
-def _more(count: int, shown: int) -> Element | None:
-    return parts.note(f"And {count - shown:,} more.") if count > shown else None
+    return parts.section("What differs", *cards, parts.more(len(result.findings), len(cards)))
 
 
 def _outline(result: TestResult) -> Element | None:
@@ -163,7 +158,7 @@ def _sources(result: TestResult) -> Element | None:
         for part in ranked[:_MOST_ROWS]
     ]
     table = parts.table(["Source", "Outside the other set", "p"], rows)
-    return parts.section("Each source", table, _more(len(ranked), len(rows)))
+    return parts.section("Each source", table, parts.more(len(ranked), len(rows)))
 
 
 def _mixtures(result: TestResult) -> Element | None:
@@ -174,7 +169,7 @@ def _mixtures(result: TestResult) -> Element | None:
             ranked = sorted(mixture.items(), key=lambda item: -item[1])[:_MOST_ROWS]
             bars = parts.bars([(visible(source), weight, ink) for source, weight in ranked])
             heading = tag("h3", f"Weights of the sources of {name}")
-            cards.append(parts.card([heading], None, bars, _more(len(mixture), len(ranked))))
+            cards.append(parts.card([heading], None, bars, parts.more(len(mixture), len(ranked))))
     if not cards:
         return None
     nearest = f"The mixture nearest to {visible(result.source, _LONGEST_COLUMN)}"
@@ -222,7 +217,7 @@ def _columns(result: TestResult) -> Element | None:
         "Column by column",
         tag("p", lead),
         parts.table(["Column", "Differs", "Effect", "p"], rows),
-        _more(len(ranked), len(rows)),
+        parts.more(len(ranked), len(rows)),
         parts.note(
             "The effect runs from 0 (the same) to 1 (no overlap). "
             "Each p is for the whole column, and allows for the number of columns."
@@ -237,12 +232,11 @@ def _not_compared(result: TestResult) -> Element | None:
     return parts.section(
         "Not compared",
         tag("p", f"Too few values repeat in: {names}."),
-        _more(len(result.not_compared), _MOST_ROWS),
+        parts.more(len(result.not_compared), _MOST_ROWS),
     )
 
 
 def _method(result: TestResult, facts: dict[str, str]) -> Element:
-    relation, decision = ("≤", "reject") if result.reject else (">", "do not reject")
     null = _NULLS.get(result.hypothesis, result.hypothesis)
     if result.tolerance:
         null = f"no more than {100 * result.tolerance:.3g}% of the rows have moved"
@@ -250,10 +244,7 @@ def _method(result: TestResult, facts: dict[str, str]) -> Element:
         "How twosample tested this",
         [
             ("null", null),
-            (
-                "decision",
-                f"p = {result.pvalue:.3g} {relation} alpha = {result.alpha:g}, {decision}",
-            ),
+            ("decision", parts.decision(result.pvalue, result.alpha)),
             *facts.items(),
         ],
     )

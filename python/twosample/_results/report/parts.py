@@ -45,6 +45,10 @@ def note(text: str) -> Element:
     return tag("p", text, look="note")
 
 
+def more(count: int, shown: int) -> Element | None:
+    return note(f"And {count - shown:,} more.") if count > shown else None
+
+
 def caution(text: str) -> Element:
     """What stands between backticks is set as code."""
     pieces = (tag("code", piece) if k % 2 else piece for k, piece in enumerate(text.split("`")))
@@ -121,6 +125,11 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Child]]) -> Element:
 def p_cell(pvalue: float) -> str:
     """For a table's column that is headed "p"."""
     return p_is(pvalue).removeprefix("p ").removeprefix("= ")
+
+
+def decision(pvalue: float, alpha: float) -> str:
+    relation, choice = ("≤", "reject") if pvalue <= alpha else (">", "do not reject")
+    return f"p = {pvalue:.3g} {relation} alpha = {alpha:g}, {choice}"
 
 
 def small_print(title: str, facts: Iterable[tuple[str, str]]) -> Element:

@@ -1,15 +1,15 @@
 //! From a table of statistics to a decision. This step sees nothing but the table.
 
+mod adjusting;
 mod aggregate;
 mod blocks;
-mod columns;
 pub(crate) mod harmonic;
 mod ranking;
 mod weights;
 
+pub(crate) use adjusting::{benjamini_hochberg, holm};
 pub(crate) use aggregate::{Decision, decide};
 pub use blocks::{permutation_quantile, u_alpha};
-pub(crate) use columns::holm;
 pub(crate) use ranking::Masses;
 pub(crate) use weights::normalise_weights;
 

@@ -49,7 +49,7 @@ impl Layout {
     }
 
     /// Refuses labels that do not fit their rows, or that only one side has when both need them.
-    fn check_labels(sides: [&Sample; 2], names: [&str; 2], paired: bool) -> Result<()> {
+    pub fn check_labels(sides: [&Sample; 2], names: [&str; 2], paired: bool) -> Result<()> {
         for (side, name) in sides.into_iter().zip(names) {
             for (what, labels) in [("groups", &side.groups), ("strata", &side.strata)] {
                 let (count, rows) =

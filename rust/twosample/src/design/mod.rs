@@ -20,7 +20,7 @@ pub(crate) use labels::Labels;
 pub(crate) use layout::{Layout, Nested};
 pub(crate) use marks::Marks;
 pub(crate) use null::Null;
-pub(crate) use permutation::{Permutation, observed_labels};
+pub(crate) use permutation::{Permutation, observed_labels, splits};
 pub(crate) use relabel::{Relabelling, random_signs};
 pub use rule::Resamples;
 pub(crate) use rule::{Count, Rule, check_alpha};

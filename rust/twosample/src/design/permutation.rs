@@ -42,6 +42,7 @@ impl<'a> Permutation<'a> {
             resamples: 1,
             enumerated: true,
             relabellings: 1.0,
+            tests: 1,
         };
         Self { strata, count, values: [0.0; 2], offset: 0.0 }
     }
@@ -79,7 +80,7 @@ pub(crate) fn observed_labels(strata: &[[usize; 2]], run: Run) -> Result<Vec<boo
 }
 
 /// `C(n1 + n2, n1)`: exact as far as any limit on resamples, and infinite past the range of f64.
-fn splits(n1: usize, n2: usize) -> f64 {
+pub(crate) fn splits(n1: usize, n2: usize) -> f64 {
     let (fewer, more) = (n1.min(n2), n1.max(n2));
     // Each factor is at least 2, so this many reach infinity.
     let factors = fewer.min(f64::MAX_EXP as usize);

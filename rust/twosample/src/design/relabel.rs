@@ -60,7 +60,7 @@ pub(crate) fn random_signs(rows: usize, resamples: usize, run: Run) -> Result<Ma
     let labels = tossed(
         [0, rows],
         0.5,
-        Count { rows, resamples, enumerated: false, relabellings: f64::INFINITY },
+        Count { rows, resamples, enumerated: false, relabellings: f64::INFINITY, tests: 1 },
         run,
     )?;
     Marks::new(labels, [-1.0, 1.0], 0.0, false, run)

@@ -31,17 +31,21 @@ const TIE_MARGIN: f64 = 5.0;
 /// Where ties are broken, so many resamples are beyond the critical value, up to so many in all.
 const RESAMPLES_BELOW_ALPHA: f64 = 40.0;
 const MOST_AUTOMATIC_RESAMPLES: usize = 199_999;
+/// The same for one of many tests, at its share of the level. Each of them may need that many.
+const RESAMPLES_BELOW_SHARE: f64 = 10.0;
 
 /// When a test rejects, and how hard it looks.
 #[derive(Clone, Copy)]
 pub(crate) struct Rule {
     pub alpha: f64,
     pub resamples: Resamples,
+    /// How many tests share `alpha`, if the resamples are to be enough for that.
+    pub tests: usize,
 }
 
 impl Default for Rule {
     fn default() -> Self {
-        Self { alpha: 0.05, resamples: Resamples::Automatic }
+        Self { alpha: 0.05, resamples: Resamples::Automatic, tests: 1 }
     }
 }
 
@@ -64,6 +68,16 @@ pub(crate) struct Count {
     pub enumerated: bool,
     /// How many of those there are.
     pub relabellings: f64,
+    /// See [`Rule::tests`].
+    pub tests: usize,
+}
+
+impl Count {
+    /// The resamples that are enough unless the p-value is near its floor.
+    pub fn usual(self) -> usize {
+        let has_more = self.tests > 1 && !self.enumerated;
+        if has_more { self.resamples.min(USUAL_RESAMPLES + 1) } else { self.resamples }
+    }
 }
 
 impl Rule {
@@ -74,7 +88,9 @@ impl Rule {
         let budget = match self.resamples {
             Resamples::Automatic => {
                 let needed = (TIE_MARGIN * members as f64 / self.alpha).ceil() - 1.0;
-                needed.max(most.min(USUAL_RESAMPLES) as f64)
+                let most_shared = most.min(MOST_AUTOMATIC_RESAMPLES) as f64;
+                let shared = (needed * self.tests as f64).min(most_shared);
+                needed.max(shared).max(most.min(USUAL_RESAMPLES) as f64)
             }
             Resamples::AtMost(count) => count as f64,
             Resamples::All => f64::INFINITY,
@@ -95,6 +111,7 @@ impl Rule {
             resamples: wanted as usize + usize::from(!enumerated),
             enumerated,
             relabellings,
+            tests: self.tests,
         })
     }
 
@@ -106,7 +123,9 @@ impl Rule {
         }
         let most = MOST_AUTOMATIC_RESAMPLES.min(limits::LABELS / rows.max(1));
         let is_in_reach = self.alpha * most as f64 >= 4.0;
-        let needed = if is_in_reach { (RESAMPLES_BELOW_ALPHA / self.alpha) as usize } else { 0 };
+        let needed = (RESAMPLES_BELOW_ALPHA / self.alpha) as usize;
+        let shared = (RESAMPLES_BELOW_SHARE * self.tests as f64 / self.alpha) as usize;
+        let needed = if is_in_reach { needed.max(shared) } else { 0 };
         Self { resamples: Resamples::AtMost(needed.max(USUAL_RESAMPLES).min(most)), ..self }
     }
 

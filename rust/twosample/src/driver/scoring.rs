@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::decision::{Decision, Masses, decide_exactly};
-use crate::design::{Count, Resampler};
+use crate::design::Resampler;
 use crate::engine::{STATISTICS, Scores};
 use crate::exec::{Run, memory};
 use crate::kernels::check_finite;
@@ -10,6 +10,8 @@ use crate::members::Family;
 
 /// Processor cycles for each mark, where resamples come in batches.
 const CYCLES_PER_MARK: usize = 40;
+/// A p-value within this factor of the least possible is too rough to be adjusted.
+const NEAR_THE_FLOOR: f64 = 8.0;
 
 /// A table, and the verdict on it.
 pub(super) struct Decided {
@@ -18,19 +20,35 @@ pub(super) struct Decided {
     pub masses: Option<Vec<f64>>,
 }
 
-/// The test by the least of the members' p-values, on all the resamples.
+/// The test by the least of the members' p-values. One of many tests goes on to all its resamples
+/// only if its p-value is small. That is valid at every level, as it is for [stages](super::stages).
 pub(super) fn by_the_least<M: Sync>(
     family: &Family<M>,
     null: &dyn Resampler<M>,
     alpha: f64,
     run: Run,
 ) -> Result<Decided> {
-    let resamples = null.count().resamples;
+    let count = null.count();
+    let first = on_resamples(family, null, count.usual(), alpha, run)?;
+    let floor = family.weights.len() as f64 / count.usual() as f64;
+    if count.usual() == count.resamples || first.decision.pvalue > NEAR_THE_FLOOR * floor {
+        return Ok(first);
+    }
+    on_resamples(family, null, count.resamples, alpha, run.part(0.0))
+}
+
+fn on_resamples<M: Sync>(
+    family: &Family<M>,
+    null: &dyn Resampler<M>,
+    resamples: usize,
+    alpha: f64,
+    run: Run,
+) -> Result<Decided> {
     let at_once = resamples <= null.batch_size();
     let marks = at_once.then(|| null.marks(0..resamples, run)).transpose()?;
     let mut table = match &marks {
         Some(marks) => score(family, marks, run)?,
-        None => score_in_batches(family, null, run)?,
+        None => score_in_batches(family, null, resamples, run)?,
     };
     check(family, &table, run)?;
 
@@ -81,9 +99,10 @@ pub(super) fn score<M: Sync>(family: &Family<M>, marks: &M, run: Run) -> Result<
 fn score_in_batches<M: Sync>(
     family: &Family<M>,
     null: &dyn Resampler<M>,
+    resamples: usize,
     run: Run,
 ) -> Result<Vec<Scores>> {
-    let (Count { rows, resamples, .. }, size) = (null.count(), null.batch_size());
+    let (rows, size) = (null.count().rows, null.batch_size());
     let empty = |_| Ok(Scores::exact(memory::with_capacity(STATISTICS, resamples, run)?, 0.0));
     let mut table = family.members().map(empty).collect::<Result<Vec<_>>>()?;
     let of_batch = |(): &mut (), batch: usize| {

@@ -38,8 +38,8 @@ pub(super) fn test<M: Sync>(
         let resampled = decision.pvalue;
         shares.join(family, &table, &mut decision, alpha);
 
-        let is_plainly_alike =
-            resampled > (PLAINLY_ABOVE * alpha).max(PLAINLY_REACHED / size as f64);
+        let is_plainly_alike = resampled
+            > (PLAINLY_ABOVE * alpha / count.tests as f64).max(PLAINLY_REACHED / size as f64);
         let is_plainly_different = decision.pvalue <= alpha.min(1.0 / last as f64);
         if size == last || is_plainly_alike || is_plainly_different {
             if decision.pvalue > alpha {
@@ -132,7 +132,7 @@ fn name_columns<M: Sync>(
     let naming = family.statistics.iter().find(|statistic| statistic.names_columns());
     let named = table.iter_mut().find(|scores| !scores.by_column.is_empty());
     if let (Some(statistic), Some(scores)) = (naming, named) {
-        let marks = null.marks(0..null.count().resamples, run)?;
+        let marks = null.marks(0..null.count().usual(), run)?;
         scores.by_column = statistic.score(&marks, run)?.remove(0).by_column;
     }
     Ok(())

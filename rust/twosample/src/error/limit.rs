@@ -15,6 +15,17 @@ pub enum LimitError {
         limit: usize,
     },
 
+    /// Too many samples for one call.
+    #[error(
+        "there are {samples} samples, and the limit is {limit}; do the labels name rows instead?"
+    )]
+    Samples {
+        /// The number of samples.
+        samples: usize,
+        /// The limit.
+        limit: usize,
+    },
+
     /// A reference has too many columns.
     #[error("the reference has {columns} columns, but the limit is {limit}; keep fewer")]
     ReferenceColumns {

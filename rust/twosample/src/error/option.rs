@@ -53,6 +53,26 @@ pub enum OptionError {
     )]
     NotForBatches,
 
+    /// There is nothing to compare.
+    #[error("compare_many needs at least two samples, not {samples}")]
+    TooFewSamples {
+        /// The number given, any control included.
+        samples: usize,
+    },
+
+    /// The control is none of the samples.
+    #[error("the control is sample {control}, but there are only {samples}, counted from 0")]
+    NoSuchControl {
+        /// Its index.
+        control: usize,
+        /// The number of samples.
+        samples: usize,
+    },
+
+    /// Series cannot be pooled.
+    #[error("several series do not make one, so they cannot face the rest; name a control")]
+    SeriesNeedControl,
+
     /// A monitor's `run_length` is out of range.
     #[error("run_length must be from 1 to {limit}, not {value}")]
     RunLength {

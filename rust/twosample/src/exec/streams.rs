@@ -21,6 +21,8 @@ pub(crate) enum Branch {
     Learning,
     /// The rows on which a sketch's findings are refined.
     Evidence,
+    /// The rows that samples give up, in a test of many.
+    Shortening,
     /// The episodes on which a monitor's thresholds are set.
     Replays,
     /// The rows of a sketch's pilot, or those that a reference keeps.
@@ -48,6 +50,7 @@ impl Branch {
             Self::Pilot | Self::ResidualSigns | Self::SplitTest => 0,
             Self::Landmarks | Self::LabelShuffles | Self::Thinning => 1,
             Self::Blocks | Self::UnitPermutations | Self::Unordered => 2,
+            Self::Shortening => 65_527,
             Self::Replays => 65_528,
             Self::Learning => 65_529,
             Self::Evidence => 65_530,

@@ -6,7 +6,7 @@ mod precomputed;
 mod processes;
 mod regions;
 mod regression;
-mod samples;
+pub(crate) mod samples;
 
 pub use credal::{Alignment, CredalSet, align, compare_credal_sets};
 pub use precomputed::compare_gram;

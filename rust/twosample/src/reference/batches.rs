@@ -55,7 +55,13 @@ struct Ranking<'s> {
 impl Resampler<()> for Ranking<'_> {
     fn count(&self) -> Count {
         let batches = self.scores.len();
-        Count { rows: batches, resamples: batches, enumerated: true, relabellings: batches as f64 }
+        Count {
+            rows: batches,
+            resamples: batches,
+            enumerated: true,
+            relabellings: batches as f64,
+            tests: 1,
+        }
     }
 
     fn marks(&self, _: Range<usize>, _: Run) -> Result<()> {
@@ -100,15 +106,21 @@ impl Rater<'_> {
         trusts.reduce(f64::min).unwrap_or(1.0)
     }
 
+    /// The rows that a rule picks in each batch, the new one last.
+    fn counts(&self, rule: &Rule) -> Result<Vec<usize>> {
+        let mut counts = vec![0; self.reference.usual.sizes().len()];
+        let old = rule.rows(&*self.reference.rows, self.run)?;
+        old.iter().for_each(|row| counts[self.labels[row] as usize] += 1);
+        counts.push(rule.rows(&self.batch, self.run)?.len());
+        Ok(counts)
+    }
+
     fn rate(&self, rule: &Rule) -> Result<Rating> {
-        let sizes = [self.reference.usual.sizes(), &[self.batch.rows.nrows()]].concat();
-        let mut counts = vec![0.0; sizes.len()];
-        rule.rows(&*self.reference.rows, self.run)?
-            .iter()
-            .for_each(|row| counts[self.labels[row] as usize] += 1.0);
-        counts[sizes.len() - 1] = rule.rows(&self.batch, self.run)?.len() as f64;
-        let angles =
-            Vec::from_iter(counts.iter().zip(&sizes).map(|(&count, &size)| angle(count, size)));
+        // Among the rows that have values, or a batch with many gaps would lack every set.
+        let sizes =
+            Vec::from_iter(self.counts(&rule.among_values())?.iter().map(|&own| own.max(1)));
+        let each = self.counts(rule)?.into_iter().zip(&sizes);
+        let angles = Vec::from_iter(each.map(|(count, &size)| angle(count as f64, size)));
         let squared =
             self.trust(rule) * Batches::new(&sizes).raise(&angles, &mut vec![0.0; sizes.len()]);
 

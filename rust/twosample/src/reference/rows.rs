@@ -52,7 +52,7 @@ pub(crate) fn gathered(
 }
 
 /// From a row's index among all the pieces' rows, to its piece and its place there.
-pub(super) fn places_in(pieces: &[Sample]) -> impl Fn(usize) -> (usize, usize) + use<> {
+pub(crate) fn places_in(pieces: &[Sample]) -> impl Fn(usize) -> (usize, usize) + use<> {
     let mut starts = vec![0];
     for piece in pieces {
         starts.push(starts[starts.len() - 1] + piece.rows.nrows());

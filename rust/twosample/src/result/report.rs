@@ -227,13 +227,16 @@ impl TestResult {
         writeln!(f)
     }
 
-    /// The sizes of the data, and how the null was drawn.
-    fn write_method(&self, f: &mut Formatter<'_>) -> fmt::Result {
+    fn write_sizes(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let ([first, second], units) = (self.sizes.map(Thousands), self.units);
         match self.model {
-            Model::Batches => writeln!(f, "  data       a new batch against {first} {units}")?,
-            _ => writeln!(f, "  data       {first} and {second} {units}")?,
+            Model::Batches => writeln!(f, "  data       a new batch against {first} {units}"),
+            _ => writeln!(f, "  data       {first} and {second} {units}"),
         }
+    }
+
+    /// How the null was drawn.
+    pub(crate) fn write_method(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let level = if self.exact { "" } else { " (approximate level)" };
         write!(f, "  method     {}{level}, ", self.method.name())?;
         match self.enumerated {
@@ -264,6 +267,7 @@ impl Display for TestResult {
         if let Some(score) = self.score {
             writeln!(f, "  score      {}", Short(score))?;
         }
+        self.write_sizes(f)?;
         self.write_method(f)
     }
 }

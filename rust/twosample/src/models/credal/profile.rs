@@ -234,7 +234,7 @@ struct OfCategories(Bounded, Count);
 
 impl Statistic<Trial> for OfCategories {
     fn members(&self) -> &[Member] {
-        self.0.members()
+        <Bounded as Statistic>::members(&self.0)
     }
 
     fn score(&self, _: &Trial, run: Run) -> Result<Vec<Scores>> {

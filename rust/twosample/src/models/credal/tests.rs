@@ -169,6 +169,7 @@ fn the_search_does_as_well_as_a_fine_grid() {
                 let question =
                     roster.questions(Hypothesis::Plausibility, Method::Profile).remove(0);
                 let count = Count {
+                    tests: 1,
                     rows: roster.rows(),
                     resamples: RESAMPLES,
                     enumerated: false,

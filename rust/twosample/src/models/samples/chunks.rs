@@ -7,6 +7,7 @@ use super::hint::{Opening, with_hint};
 use super::plan::{self, PILOT};
 use crate::data::{FIRST, Missing, SECOND, Schema};
 use crate::error::{DataError, ensure};
+use crate::exec::Run;
 use crate::exec::memory;
 use crate::findings::{Moved, borrow_from_columns};
 use crate::{Options, Result, Sample, Selector, Side, Sketch, SketchPlan, TestResult};
@@ -89,9 +90,13 @@ pub enum Chunk<'a> {
 /// # Ok::<(), twosample::Error>(())
 /// ```
 pub fn compare_chunks(chunks: &mut impl Chunks, options: &Options) -> Result<TestResult> {
+    options.run(|run| compare(chunks, options, run))
+}
+
+pub(super) fn compare(chunks: &mut impl Chunks, options: &Options, run: Run) -> Result<TestResult> {
     let sizes = chunks.sizes();
     plan::check(sizes, 1, options)?;
-    options.run_test(true, |run| {
+    options.test_within(true, run, |run| {
         let places = plan::pilot_rows(sizes, run);
         let pilot = chunks.rows_at(&places)?;
         check_pilot(&pilot, &places)?;

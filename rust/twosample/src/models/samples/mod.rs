@@ -57,10 +57,16 @@ pub fn compare_samples<'a, 'b>(
     b: impl Into<Sample<'b>>,
     options: &Options,
 ) -> Result<TestResult> {
-    compare(&a.into().reborrow(), &b.into().reborrow(), options)
+    options.run(|run| compare(&a.into().reborrow(), &b.into().reborrow(), options, run))
 }
 
-fn compare<'a>(a: &Sample<'a>, b: &Sample<'a>, options: &Options) -> Result<TestResult> {
+/// The same within a call that is running.
+pub(crate) fn compare<'a>(
+    a: &Sample<'a>,
+    b: &Sample<'a>,
+    options: &Options,
+    run: Run,
+) -> Result<TestResult> {
     let choice = options
         .choose("samples", &[(Hypothesis::Equality, &[Method::PERMUTATION, Method::Sketch])])?;
     let own = options.own_kernels()?;
@@ -69,11 +75,11 @@ fn compare<'a>(a: &Sample<'a>, b: &Sample<'a>, options: &Options) -> Result<Test
     require_rows(SECOND, sizes[1], 2)?;
     if is_sketched(sizes, columns, a.is_independent() && b.is_independent(), options) {
         plan::check(sizes, columns, options)?;
-        return compare_chunks(&mut chunks::InMemory::new([a, b])?, options);
+        return chunks::compare(&mut chunks::InMemory::new([a, b])?, options, run);
     }
     check_sample_sizes(sizes, columns, options)?;
     let is_independent = a.is_independent() && b.is_independent() && !options.paired;
-    options.run_test(is_independent, |run| {
+    options.test_within(is_independent, run, |run| {
         let design = Design::of([a, b], [FIRST, SECOND], options.paired, run)?;
         let takes = own.as_ref().map_or(Takes::Anything, KernelList::takes);
         let pooled = PooledRows::new(&[(FIRST, a), (SECOND, b)], takes, run)?;
