@@ -114,7 +114,7 @@ def test_files_of_one_name_are_told_apart(twosample):
     ("words", "cause"),
     [
         ("", "required: command"),
-        ("compare a.csv", "required: B"),
+        ("compare a.csv", "give two files"),
         ("compare a.csv c.csv", "no file is named c.csv"),
         ("compare a.csv *.tsv", "no file matches *.tsv"),
         ("compare a.csv .", "is a folder"),
@@ -234,3 +234,27 @@ def test_the_nightly_page(tmp_path):
         assert (done.stdout, done.stderr) == (printed, "")
     assert "Difference found" in (tmp_path / "reports/2026-03-03.html").read_text("utf-8")
     assert (tmp_path / "history/2026-03-02.csv").exists()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
+def test_by_compares_the_samples_in_one_file(suffix, twosample):
+    doses = {0: orders(0), 5: orders(1), 20: orders(2, dearer=10)}
+    trial = pd.concat(own.assign(dose=dose) for dose, own in doses.items())
+    getattr(trial, f"to_{suffix.replace('xlsx', 'excel')}")(f"trial.{suffix}", index=False)
+    command = f"compare trial.{suffix} --by dose --control 0 --exclude id --seed 0"
+    outcome = twosample(f"{command} --json --html page.html")
+    assert outcome.status == 1
+    assert outcome.json["differing"] == ["20"]
+    assert outcome.json["findings"][0]["columns"] == ["price"]
+    assert "null_distribution" not in outcome.out
+    assert "How 20 differs from 0" in Path("page.html").read_text()
+    assert "1 sample differs from 0" in twosample(command).out
+
+
+@pytest.mark.parametrize(
+    "arguments", ["a.csv", "a.csv a.csv --by city", "a.csv a.csv --control x", "a.csv --by town"]
+)
+def test_by_takes_one_file_and_one_of_its_columns(arguments, twosample):
+    outcome = twosample(f"compare {arguments}")
+    assert outcome.status == 2
+    assert "--by" in outcome.err
