@@ -38,9 +38,15 @@ bench: build .venv/bench
 	$(BIN)/python benches/survey.py
 	$(BIN)/python benches/scale.py
 	$(BIN)/python benches/limits.py
+	$(BIN)/python benches/findings.py cost
+	$(BIN)/python benches/production.py speed stream
+	$(BIN)/python benches/many.py speed
 
 calibrate: build .venv/bench
 	$(BIN)/python benches/calibration.py
+	$(BIN)/python benches/findings.py faults bounds
+	$(BIN)/python benches/production.py usual_batches without_batches run_lengths delays
+	$(BIN)/python benches/many.py levels error_rates one_among_many power
 
 docs: build
 	$(BIN)/pdoc --docformat google --no-show-source --output-directory target/pdoc twosample

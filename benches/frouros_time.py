@@ -1,4 +1,4 @@
-"""Prints the seconds that frouros's streaming MMD takes for a row. It needs Python 3.12 or earlier."""
+"""Prints the seconds that frouros's streaming MMD takes for a row. It needs Python 3.12."""
 
 import time
 

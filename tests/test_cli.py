@@ -248,7 +248,7 @@ def test_by_compares_the_samples_in_one_file(suffix, twosample):
     assert outcome.json["findings"][0]["columns"] == ["price"]
     assert "null_distribution" not in outcome.out
     assert "How 20 differs from 0" in Path("page.html").read_text()
-    assert "1 sample differs from 0" in twosample(command).out
+    assert "1 sample differs from the control (0)" in twosample(command).out
 
 
 @pytest.mark.parametrize(

@@ -17,12 +17,12 @@ import pyarrow as pa
 import pytest
 import scipy.sparse
 import twosample as ts
-from oracle import without_names
 from dask.diagnostics import Profiler
 from distributed import Client, LocalCluster
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
+from oracle import without_names
 from twosample._call import progress
 from twosample.kernels import Gaussian
 

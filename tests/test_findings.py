@@ -1,4 +1,4 @@
-"""Findings name the fault, in words that their rows bear out. The long runs are in benches/findings.py."""
+"""Findings name the fault, in words that their rows bear out. See also benches/findings.py."""
 
 import json
 import pickle

@@ -18,6 +18,7 @@ from scipy import stats
 from simulation import count, outcomes
 
 K = ts.kernels
+RATES = ("familywise", "fdr")
 QUIETLY = {"workers": 1, "progress": False}
 
 
@@ -82,6 +83,14 @@ def test_two_samples_are_compare(options, control, rng):
     assert result.statistic == expected.statistic
 
 
+def test_the_linear_kernel_orders_deals_as_an_analysis_of_variance_does(rng):
+    values, labellings = rng.normal(size=6), np.array(distinct([0, 0, 1, 1, 2, 2]))
+    for options, textbook in [({}, stats.f_oneway), ({"scaling": "ranks"}, stats.kruskal)]:
+        each = [textbook(*(values[own == k] for k in range(3))).statistic for own in labellings]
+        result = ts.compare_many(values, by=labellings[0], kernels=K.Linear(), **options)
+        assert result.pvalue == pytest.approx(np.mean(each >= each[0] - 1e-9))
+
+
 def test_the_adjustments_are_holms_and_benjamini_and_hochbergs(rng):
     samples = several.graded(7, 20, 1, shift=1.5)(rng)
     holm, fdr = (ts.compare_many(samples, control=0, error_rate=own, rng=0) for own in RATES)
@@ -91,8 +100,6 @@ def test_the_adjustments_are_holms_and_benjamini_and_hochbergs(rng):
     assert list(holm.adjusted.values()) == pytest.approx(np.minimum(stepped, 1))
     assert holm.differing == tuple(own for own, p in holm.adjusted.items() if p <= 0.05) != ()
 
-
-RATES = ("familywise", "fdr")
 
 
 def unequal(rng):

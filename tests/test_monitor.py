@@ -1,6 +1,7 @@
 """Watching a stream. The long runs are in benches/production.py."""
 
 import copy
+import itertools
 import pickle
 
 import numpy as np
@@ -57,7 +58,7 @@ def test_alarms_depend_on_no_chunking_and_no_saving(orders, rng, tmp_path):
     assert len(whole) >= 3
 
     monitor, alarms, cuts = copy.copy(orders), [], [0, 1, 1, 305, 306, 320, 1101, 1500]
-    for start, end in zip(cuts, cuts[1:], strict=False):
+    for start, end in itertools.pairwise(cuts):
         alarms += monitor.update(stream[start:end])
         monitor.save(tmp_path / "watch")
         monitor = (

@@ -8,7 +8,7 @@ def normal(rng, sizes, columns):
 
 
 def graded(samples, rows, columns, *, shift=0.0, spread=0.0, changed=None):
-    """The first `changed` columns shift or widen in even steps, up to so much in the last sample."""
+    """The first `changed` columns shift or widen in even steps, by so much in all."""
 
     def draw(rng):
         drawn = normal(rng, [rows] * samples, columns)

@@ -7,9 +7,10 @@ import shutil
 
 import numpy as np
 import pytest
+import twosample as ts
 from matplotlib.image import imread
 from playwright.sync_api import sync_playwright
-from reported import MARKUP, results
+from reported import LONG, MARKUP, results
 
 PROGRAMS = ["chromium", "chromium-browser", "google-chrome"]
 PHONE = {"width": 360, "height": 740}
@@ -85,7 +86,9 @@ def test_every_page_fits_a_phone_and_asks_for_nothing(page, tmp_path):
     page.on("dialog", lambda dialog: (events.append(dialog.message), dialog.dismiss()))
     # Whatever the page's policy blocks, and any malformed SVG, is reported here.
     page.on("console", lambda message: events.append(message.text))
-    for name, result in results().items():
+    rows = np.random.default_rng(0).normal(size=(3, 40)) + np.array([[0], [0], [2]])
+    many = ts.compare_many(dict(zip(["none", LONG, MARKUP], rows, strict=True)), rng=0)
+    for name, result in (results() | {"many": many}).items():
         path = tmp_path / f"{name}.html"
         result.to_html(path)
         requests.clear()

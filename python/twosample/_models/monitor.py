@@ -33,7 +33,8 @@ class Alarm:
     Examples:
         >>> import numpy as np, twosample as ts
         >>> rows = np.random.default_rng(0).normal(size=(1000, 3))
-        >>> [alarm] = ts.Monitor(ts.Reference(rows, rng=0), run_length=500, rng=0).update([0, 90, 0])
+        >>> monitor = ts.Monitor(ts.Reference(rows, rng=0), run_length=500, rng=0)
+        >>> [alarm] = monitor.update([0, 90, 0])
         >>> alarm.row, alarm.since, alarm.findings[0].columns
         (0, 0, (1,))
     """
@@ -80,8 +81,8 @@ class Monitor:
         """Take in the stream's next rows.
 
         Args:
-            rows: An array or a table with the reference's columns. Or one row: a sequence, a dict or
-                a pandas series with a value for each column.
+            rows: An array or a table with the reference's columns. Or one row: a sequence, a dict
+                or a pandas series with a value for each column.
 
         Returns:
             The alarms that these rows raise, in order. A row with an infinite cell raises one.
@@ -142,7 +143,7 @@ class Monitor:
         return [rows] if _depth(rows) == 1 else rows
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a file, as `Reference.save` does. It holds the reference, and up to 256 recent rows.
+        """Write a file, as `Reference.save` does. It holds the reference and the latest rows.
 
         Args:
             path: Where to write it.

@@ -69,6 +69,7 @@ impl PooledRows {
     }
 
     /// Stacks parts that must be finite numbers.
+    #[cfg(test)]
     pub fn of_numbers(parts: &[(&str, ArrayView2<f64>)], run: Run) -> Result<Self> {
         let samples: Vec<_> = parts.iter().map(|(_, rows)| Sample::new(rows.view())).collect();
         let named: Vec<_> = parts.iter().map(|(name, _)| *name).zip(&samples).collect();

@@ -186,8 +186,8 @@ fn multiply_by_harmonics(features: &[f64], angle: f64, order: usize, products: &
         // Each harmonic is the last one, rotated by the angle.
         (sine, cosine) =
             (sine * step_cosine + cosine * step_sine, cosine * step_cosine - sine * step_sine);
-        for (pair, feature) in harmonic.chunks_exact_mut(2).zip(features) {
-            pair.copy_from_slice(&[feature * cosine, feature * sine]);
+        for (pair, feature) in harmonic.as_chunks_mut::<2>().0.iter_mut().zip(features) {
+            *pair = [feature * cosine, feature * sine];
         }
     }
 }

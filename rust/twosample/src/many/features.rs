@@ -34,11 +34,12 @@ pub(super) struct Kind {
     pub strips: Vec<Strip>,
 }
 
-/// A kind's name, description and weights. The weights follow those of the test of two samples.
+/// A kind's name, description and weights. Most weight goes to shifts in many columns at once,
+/// which is all that the usual tests of many samples look for.
 type Title = (&'static str, &'static str, [f64; 2]);
 
-const RANKS: Title = ("Ranks", "the columns' ranks, categories and gaps", [20.0, 14.0]);
-const MEANS: Title = ("Means", "the means", [4.0, 4.0]);
+const RANKS: Title = ("Ranks", "the columns' ranks, categories and gaps", [40.0, 14.0]);
+const MEANS: Title = ("Means", "the means", [12.0, 4.0]);
 const WHITENED: Title =
     ("WhitenedMeans", "the means, given how the columns go together", [5.0, 1.0]);
 const SPREADS: Title = ("Spreads", "the spreads", [4.0, 6.0]);

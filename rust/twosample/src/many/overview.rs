@@ -149,7 +149,10 @@ impl Overview {
                 "Taken together, no evidence that the {count} samples differ: p = {pvalue} > alpha = {alpha}, do not reject."
             )?,
         }
-        let other = self.control.as_ref().map_or("the rest".into(), |own| Plain(own).to_string());
+        let other = self
+            .control
+            .as_ref()
+            .map_or("the rest".into(), |own| format!("the control ({})", Plain(own)));
         let rate = match self.error_rate {
             ErrorRate::Familywise => "family-wise error",
             ErrorRate::FalseDiscovery => "false discovery rate",

@@ -19,7 +19,7 @@ const SUMMABLE: usize = 1 << 16;
 /// Scores this close, as a share of the largest, are tied.
 const TIED: f64 = 1e-10;
 /// What the oddest sample weighs, beside the features as a whole.
-const ODDEST_SHARE: f64 = 0.4;
+const ODDEST_SHARE: f64 = 0.25;
 
 /// How one kind's squared standard scores, for each sample and feature, become one number.
 #[derive(Clone, Copy)]

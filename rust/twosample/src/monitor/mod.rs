@@ -205,7 +205,7 @@ impl Monitor {
             thresholds: self.watch.thresholds.clone(),
             state: self.state.clone(),
         };
-        file::encode(&Contents::Monitor(self.watch.reference.stored(), stored))
+        file::encode(&Contents::Monitor(self.watch.reference.stored(), Box::new(stored)))
     }
 
     /// The inverse of [`to_bytes`](Self::to_bytes).
@@ -214,7 +214,7 @@ impl Monitor {
     /// As for [`Reference::from_bytes`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (reference, stored) = match file::decode(bytes)? {
-            Contents::Monitor(reference, stored) => (Reference::restored(reference)?, stored),
+            Contents::Monitor(reference, stored) => (Reference::restored(reference)?, *stored),
             other => return Err(other.is_not("a monitor")),
         };
         let recent = stored.recent.into_sample()?;

@@ -20,7 +20,7 @@ const HEADER: usize = MAGIC.len() + 16;
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Contents {
     Reference(StoredReference),
-    Monitor(StoredReference, StoredMonitor),
+    Monitor(StoredReference, Box<StoredMonitor>),
 }
 
 #[derive(Serialize, Deserialize)]

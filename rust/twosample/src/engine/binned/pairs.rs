@@ -69,7 +69,12 @@ impl<S: Simd> Square<S> {
         }
         let wanted = |line: usize| (if whole.triangular { line + 1 } else { 0 })..across.len();
         let lines = || {
-            binned.chunks_exact(SIDE).enumerate().map(|(line, bins)| (line, &bins[wanted(line)]))
+            binned
+                .as_chunks::<SIDE>()
+                .0
+                .iter()
+                .enumerate()
+                .map(|(line, bins)| (line, &bins[wanted(line)]))
         };
 
         let mut ends = vec![0u32; bins.levels.len()];

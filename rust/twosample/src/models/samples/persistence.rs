@@ -144,7 +144,7 @@ fn likenesses(trace: &[f64], series: &[Series], run: Run) -> Result<Vec<Likeness
         run.check()?;
         found.push(likeness);
         for sums in &mut stretches {
-            *sums = sums.chunks_exact(2).map(|pair| pair[0] + pair[1]).collect();
+            *sums = sums.as_chunks().0.iter().map(|[first, second]| first + second).collect();
         }
         length *= 2;
     }
