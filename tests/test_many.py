@@ -291,6 +291,13 @@ def test_other_models_face_their_control(model, rng):
         ts.compare_many(sides)
 
 
+def test_one_of_many_curves_gets_the_resamples_that_it_needs(rng):
+    curves = [curve(rng, 6 * (place == 9)) for place in range(15)]
+    parts = ts.compare_many(curves, control=0, rng=0).parts
+    assert parts[9].pvalue < 1 / 4000
+    assert min(part.n_resamples for part in parts.values()) == 3999
+
+
 def test_a_reference_can_be_the_control(trial):
     usual = ts.Reference(trial[trial.dose == "none"], exclude="dose", rng=0)
     result = ts.compare_many(trial[trial.dose != "none"], by="dose", control=usual, rng=0)

@@ -30,6 +30,13 @@ def test_false_alarms_come_about_as_asked(draw, rng):
     assert 200 <= 42_000 / len(monitor.update(draw(rng, 42_000))) <= 400
 
 
+def test_long_runs_are_not_cut_short_by_rare_values(rng):
+    reference = ts.Reference(streams.normal(rng, 5000), rng=0)
+    monitor = ts.Monitor(reference, run_length=4000, rng=0)
+    # About 40 alarms are expected, give or take 6.
+    assert len(monitor.update(streams.normal(rng, 240_000))) <= 60
+
+
 @pytest.mark.parametrize(
     ("name", "most"), list(zip(streams.CHANGES, [5, 28, 32, 20, 16], strict=True))
 )

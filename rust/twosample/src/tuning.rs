@@ -300,7 +300,7 @@ pub(crate) mod monitor {
     pub const HELD_OUT_ROWS: usize = 1 << 15;
 
     /// The thresholds aim at this multiple of the run length, to allow for their own error.
-    pub const MARGIN: f64 = 1.3;
+    pub const MARGIN: f64 = 1.25;
 
     /// The alarms that the replays should raise, the rows of one, and the most rows of all of them.
     pub const ALARMS: f64 = 240.0;

@@ -4,6 +4,8 @@
 //! stands. That is valid at every level, as the stages of one test are. The features were fitted
 //! without labels, so they favour neither a sample nor its control, whatever the other samples hold.
 
+use rand::seq::index;
+
 use super::dealing::{Dealing, Hands};
 use super::features::Kind;
 use super::joint::subject;
@@ -13,10 +15,10 @@ use super::sums::{FeatureSums, Moments};
 use crate::design::{Rule, tails};
 use crate::driver::drive;
 use crate::encode::Views;
-use crate::exec::Run;
+use crate::exec::{Branch, Run};
 use crate::members::{Aggregation, Bounded, Member};
 use crate::tuning::many::{
-    LEAST_PLAIN, PLAINLY_ABOVE, SCREEN_RESAMPLES, SCREENED_FROM, VALUES_SHARE,
+    LEAST_PLAIN, PLAINLY_ABOVE, ROWS_OF_A_CONTROL, SCREEN_RESAMPLES, SCREENED_FROM, VALUES_SHARE,
 };
 use crate::{Options, Resamples, Result, Scaling, TestResult};
 
@@ -51,6 +53,17 @@ impl<'s, 'a> Screen<'s, 'a> {
         })
     }
 
+    /// As many of the other samples' units as a control would keep.
+    fn some_others(&self, sample: usize, run: Run) -> Vec<u32> {
+        let own = &self.pool.hands.places[sample];
+        let all = self.pool.spans.len() - own.len();
+        let mut rng = run.branch(Branch::Evidence).rng(sample);
+        let drawn = index::sample(&mut rng, all, all.min(ROWS_OF_A_CONTROL)).into_iter();
+        drawn
+            .map(|other| if other < own.start { other } else { other + own.len() } as u32)
+            .collect()
+    }
+
     /// A sample's result, unless it needs the full test.
     pub fn if_plainly_alike(
         &self,
@@ -69,7 +82,7 @@ impl<'s, 'a> Screen<'s, 'a> {
                 units[places[control].clone()].to_vec(),
                 Moments::of(self.kinds, own.clone()).plus(&self.moments),
             ),
-            None => ([&units[..own.start], &units[own.end..]].concat(), self.moments.clone()),
+            None => (self.some_others(sample, run), self.moments.clone()),
         };
         let (sizes, dealt) = ([own.len(), others.len()], [&units[own], &others].concat());
         let everyone = Vec::from_iter(0..dealt.len() as u32);

@@ -32,9 +32,12 @@ enum Pooling {
     OddestSample,
 }
 
-/// For each strip of every kind, the sums of some units' features and of their squares.
 #[derive(Clone)]
-pub(super) struct Moments(Vec<[[f64; 2]; LANES]>);
+pub(super) struct Moments {
+    units: usize,
+    /// For each strip of every kind, the sums of the units' features and of their squares.
+    sums: Vec<[[f64; 2]; LANES]>,
+}
 
 impl Moments {
     pub fn of(kinds: &[Kind], units: std::ops::Range<usize>) -> Self {
@@ -48,12 +51,14 @@ impl Moments {
             }
             from_fn(|lane| [sums[lane] as f64, squares[lane] as f64])
         };
-        Self(kinds.iter().flat_map(|kind| &kind.strips).map(of_strip).collect())
+        let sums = kinds.iter().flat_map(|kind| &kind.strips).map(of_strip).collect();
+        Self { units: units.len(), sums }
     }
 
     pub fn plus(mut self, other: &Self) -> Self {
-        let others = other.0.as_flattened().as_flattened();
-        self.0
+        self.units += other.units;
+        let others = other.sums.as_flattened().as_flattened();
+        self.sums
             .as_flattened_mut()
             .as_flattened_mut()
             .iter_mut()
@@ -66,7 +71,7 @@ impl Moments {
 pub(super) struct FeatureSums<'a> {
     kinds: &'a [Kind],
     hands: &'a Hands,
-    /// For each strip, each feature's mean and the inverse of its variance, among the hands' units.
+    /// For each strip, each feature's mean and the inverse of its variance.
     standards: Vec<[[f64; LANES]; 2]>,
     /// For each sample, the inverse of [its variance](Hands::variances), and the others' share of the units.
     precisions: Vec<[f64; 2]>,
@@ -76,7 +81,7 @@ pub(super) struct FeatureSums<'a> {
 }
 
 impl<'a> FeatureSums<'a> {
-    /// `moments` are those of all the hands' units.
+    /// `moments` are those of all the hands' units, or of a pool that those were drawn from.
     pub fn family(
         kinds: &'a [Kind],
         hands: &'a Hands,
@@ -86,8 +91,8 @@ impl<'a> FeatureSums<'a> {
         let count = hands.units.len() as f64;
         let inverse = |variance: f64| if variance > 1e-6 { variance.recip() } else { 0.0 };
         let standard = |own: &[[f64; 2]; LANES]| {
-            let means = own.map(|[sum, _]| sum / count);
-            [means, from_fn(|lane| inverse(own[lane][1] / count - means[lane].powi(2)))]
+            let own = own.map(|sums| sums.map(|sum| sum / moments.units as f64));
+            [own.map(|[mean, _]| mean), own.map(|[mean, square]| inverse(square - mean * mean))]
         };
         let each = hands.variances().into_iter().zip(&hands.places);
         let precisions =
@@ -111,7 +116,7 @@ impl<'a> FeatureSums<'a> {
         let total: f64 = weights.iter().sum();
         weights.iter_mut().for_each(|weight| *weight /= total);
         let (standards, precisions) =
-            (moments.0.iter().map(standard).collect(), precisions.collect());
+            (moments.sums.iter().map(standard).collect(), precisions.collect());
         let sums = Self { kinds, hands, standards, precisions, members, poolings };
         Family { statistics: vec![Box::new(sums)], weights, aggregation }
     }

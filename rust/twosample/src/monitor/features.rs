@@ -16,6 +16,8 @@ const WHAT: &str = "the features of a stream";
 pub(super) const LANES: usize = 8;
 /// No row moves an average by more than so many deviations.
 pub(super) const FARTHEST: f32 = 5.0;
+/// Nor has it a larger mean square in one kind of numbers, as a gross error would in all its products.
+const WILDEST: f32 = 5.0;
 
 /// The kinds of number that are averaged.
 #[derive(Clone, Copy)]
@@ -76,7 +78,7 @@ pub(super) struct Features {
     bulks: Vec<[f64; 2]>,
     /// Where each [`Kind`] stands among a row's numbers.
     spans: [Range<usize>; 4],
-    /// Each number's mean, and the inverse of its deviation.
+    /// Each number's mean, and the inverse of its deviation, once those are known.
     standards: Vec<[f32; 2]>,
     /// For each table of the catalogue and then each column, the sets that each cell is in.
     memberships: Vec<Vec<Vec<u32>>>,
@@ -125,14 +127,7 @@ impl Features {
         for cell_map in &catalogue.encoder.cell_maps {
             add(cell_map.cells(), of_column(cell_map));
         }
-        Ok(Self {
-            catalogue,
-            bulks,
-            spans,
-            standards: vec![[0.0, 1.0]; end],
-            memberships,
-            set_count,
-        })
+        Ok(Self { catalogue, bulks, spans, standards: Vec::new(), memberships, set_count })
     }
 
     pub fn span(&self, kind: Kind) -> Range<usize> {
@@ -140,7 +135,7 @@ impl Features {
     }
 
     pub fn width(&self) -> usize {
-        self.standards.len()
+        self.spans[self.spans.len() - 1].end
     }
 
     /// Gives each number mean 0 and variance 1 in these rows, and returns them so.
@@ -168,6 +163,14 @@ impl Features {
         numbers.iter_mut().zip(&self.standards).for_each(|(own, [mean, scale])| {
             *own = ((*own - mean) * scale).clamp(-FARTHEST, FARTHEST)
         });
+        for span in self.spans.iter().filter(|_| !self.standards.is_empty()) {
+            let own = &mut numbers[span.clone()];
+            let squares: f32 = own.iter().map(|value| value * value).sum();
+            let most = WILDEST * own.len() as f32;
+            if squares > most {
+                own.iter_mut().for_each(|value| *value *= (most / squares).sqrt());
+            }
+        }
     }
 
     pub fn of_all(&self, rows: &Sample, run: Run) -> Result<Rows> {

@@ -32,11 +32,8 @@ pub(super) fn calibrated(
     })?;
 
     let weights = channels.weights();
-    let in_order = |channel: usize| {
-        let mut own = Vec::from_iter(highest.iter().map(|episode| episode[channel]));
-        own.sort_by(|a, b| b.total_cmp(a));
-        own
-    };
+    let in_order =
+        |channel: usize| in_falling_order(highest.iter().map(|episode| episode[channel]));
     let ranked = Vec::from_iter((0..weights.len()).map(in_order));
     let thresholds = |scale: f64| {
         Vec::from_iter(
@@ -59,19 +56,38 @@ pub(super) fn calibrated(
         let middle = low.midpoint(high);
         *if alarms(middle) <= measured { &mut low } else { &mut high } = middle;
     }
-    // Rows that are rarer than those held out are unknown. One may have a flag set that none of those has.
-    let largest = held_out.sizes.iter().copied().fold(0.0, f32::max);
-    let are_few = (held_out.len() as u64) < run_length;
-    let floors = channels.floors(if are_few {
-        (f64::from(largest).exp() + 1.1 * WIDEST * WIDEST).ln() as f32
-    } else {
-        0.0
-    });
+    let floors = channels.floors(least_size(held_out, run_length));
     Ok(thresholds(low * wanted / measured)
         .into_iter()
         .zip(floors)
         .map(|(own, floor)| own.max(floor))
         .collect())
+}
+
+/// Rows that are rarer than those held out are unknown, so no replay can set a threshold for them.
+fn least_size(held_out: &Rows, run_length: u64) -> f32 {
+    /// A size may raise one false alarm in about so many.
+    const ONE_IN: f64 = 5.0;
+    /// Real tables have a gross error in every ten thousand rows or so, which longer runs must pass
+    /// over. A row then alarms by itself only if it is ten times as far out as any that is known.
+    const LONG_RUN: u64 = 2500;
+    const GROSS: f64 = 100.0;
+    let rarity = run_length as f64 / held_out.len() as f64;
+    // Under Student's t with 2 degrees, a row that is so many times as rare is so many times as large.
+    let factor = match rarity {
+        _ if run_length >= LONG_RUN && ONE_IN * rarity > 1.0 => rarity.max(GROSS),
+        1.0.. => rarity,
+        _ => return 0.0,
+    };
+    // A row may also have a flag set that none of those has.
+    let largest = f64::from(held_out.sizes.iter().copied().fold(0.0, f32::max)).exp();
+    ((largest + 1.1 * WIDEST * WIDEST) * factor).ln() as f32
+}
+
+fn in_falling_order(values: impl Iterator<Item = f32>) -> Vec<f32> {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(|a, b| b.total_cmp(a));
+    values
 }
 
 /// The value that so many of these, which are in falling order, are expected to exceed.
@@ -108,7 +124,7 @@ fn replay(
         pace.advance(state.len())?;
         let row = held_out.get(half[rng.random_range(0..half.len())]);
         let size = if row.size > tail.start {
-            tail.start - tail.scale * (1.0 - rng.random::<f32>()).ln()
+            row.size.max(tail.start - tail.scale * (1.0 - rng.random::<f32>()).ln())
         } else {
             row.size
         };
@@ -123,7 +139,7 @@ fn replay(
     Ok(highest)
 }
 
-/// A stream has rows larger than any that were held out. So the largest of those are drawn anew, from
+/// A stream has rows larger than any that were held out. So the largest of those may grow, by a draw from
 /// an exponential law. That fits a power law of distances, and errs on the safe side for lighter tails.
 #[derive(Clone, Copy)]
 struct Tail {
@@ -133,8 +149,7 @@ struct Tail {
 
 impl Tail {
     fn fit(held_out: &Rows) -> Self {
-        let mut sizes = held_out.sizes.clone();
-        sizes.sort_by(|a, b| b.total_cmp(a));
+        let sizes = in_falling_order(held_out.sizes.iter().copied());
         let count = ((SMOOTHED_SHARE * sizes.len() as f64) as usize).max(FITTED);
         let excesses =
             sizes[..count].iter().map(|size| size - sizes[count]).filter(|&own| own > 0.0);

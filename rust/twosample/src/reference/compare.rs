@@ -192,7 +192,11 @@ impl Reference {
 
     /// The findings of rows that a monitor has raised an alarm on.
     pub(crate) fn explain(&self, rows: &Sample, alpha: f64, run: Run) -> Result<Vec<Finding>> {
-        self.findings(rows, &self.usual.standing(rows, run.part(0.0))?, None, alpha, run)
+        let standing = self.usual.standing(rows, run.part(0.0))?;
+        let mut findings = self.findings(rows, &standing, None, alpha, run)?;
+        // A few rows cannot lack a set that would hold less than one of them.
+        findings.retain(|own| own.share_b > 0.0 || own.share_a * rows.rows.nrows() as f64 >= 1.0);
+        Ok(findings)
     }
 
     /// Faults of the schema come first, and are certain.
