@@ -48,17 +48,17 @@ def error_rates(runs=1000):
 
 
 def one_among_many(runs=100):
-    """one shifted sample among 200, under "fdr" """
-    table("rows", "columns", "shift in each", "control", "found")
-    for rows, columns, shift, control in [(30, 1, 1.2, 500), (30, 5, 0.6, 500), (30, 5, 0.6, 0)]:
+    """one shifted sample among 200, against a control of 500 rows, at a false discovery rate"""
+    table("rows", "columns", "shift in each", "found")
+    for rows, columns, shift in [(30, 1, 1.2), (30, 5, 0.6)]:
 
-        def is_found(rng, shape=(rows, columns), shift=shift, control=control):
+        def is_found(rng, shape=(rows, columns), shift=shift):
             drawn = dict(enumerate(several.one_odd(200, *shape, shift=shift)(rng)))
-            drawn |= {"none": rng.normal(size=(control, shape[1]))} if control else {}
-            options = {"control": "none" if control else None, "error_rate": "fdr", **QUIETLY}
+            drawn |= {"none": rng.normal(size=(500, shape[1]))}
+            options = {"control": "none", "error_rate": "fdr", **QUIETLY}
             return 199 in ts.compare_many(drawn, rng=rng, **options).differing
 
-        row(rows, columns, shift, control or "the rest", f"{count(is_found, runs) / runs:.2f}")
+        row(rows, columns, shift, f"{count(is_found, runs) / runs:.2f}")
 
 
 def _labels(samples):

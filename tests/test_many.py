@@ -101,7 +101,6 @@ def test_the_adjustments_are_holms_and_benjamini_and_hochbergs(rng):
     assert holm.differing == tuple(own for own, p in holm.adjusted.items() if p <= 0.05) != ()
 
 
-
 def unequal(rng):
     return [rng.exponential(size=(size, 2)) for size in (2, 5, 40)]
 

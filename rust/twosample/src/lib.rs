@@ -29,8 +29,9 @@ mod decision;
 
 mod kernels;
 
-mod options;
 mod result;
+
+mod options;
 mod sketch;
 
 mod members;
