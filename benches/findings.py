@@ -103,7 +103,7 @@ def cost():
     }
     for name in ["ggplot2/diamonds", "modeldata/lending_club"]:
         cases[f"1,000 + 1,000 of {name}"] = tables.halves(
-            [name], tables.FAULTS["a column is shuffled in 20% of rows"]
+            [name], tables.FAULTS["2% of a column is filled with its mean"]
         )(rng)
     table("rows × columns", "the call", "of which they add")
     for name, (a, b) in cases.items():

@@ -81,6 +81,8 @@ pub(crate) mod harmonic {
     /// is this many times `alpha`. A later stage would then hardly ever reject.
     pub const PLAINLY_REACHED: f64 = 75.0;
     pub const PLAINLY_ABOVE: f64 = 3.0;
+    /// One of many tests needs fewer, as such a p-value is far above its share of the level.
+    pub const PLAINLY_REACHED_AMONG_MANY: f64 = 30.0;
 }
 
 /// The normal scores and flags of the columns, and the model of how they go together. Judged by the
@@ -691,6 +693,9 @@ pub(crate) mod many {
     /// Each two of so many scores are multiplied, while all the products are no more cells than this.
     pub const MOST_PAIRED: usize = 64;
     pub const MOST_PRODUCTS: usize = 200_000_000;
+
+    /// The joint test leaves the products to the parts if they are more cells than this.
+    pub const MOST_JOINT_PRODUCTS: usize = 10_000_000;
 
     /// The places in a grid of the kernels that are evaluated at landmarks.
     pub const RUNGS: [usize; 3] = [1, 3, 5];

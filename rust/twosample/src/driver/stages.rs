@@ -14,7 +14,8 @@ use crate::engine::Scores;
 use crate::exec::Run;
 use crate::members::Family;
 use crate::tuning::harmonic::{
-    BOUNDS_SHARE, FIRST_STAGE, PLAINLY_ABOVE, PLAINLY_REACHED, STAGE_GROWTH,
+    BOUNDS_SHARE, FIRST_STAGE, PLAINLY_ABOVE, PLAINLY_REACHED, PLAINLY_REACHED_AMONG_MANY,
+    STAGE_GROWTH,
 };
 
 pub(super) fn test<M: Sync>(
@@ -28,6 +29,8 @@ pub(super) fn test<M: Sync>(
     let shares = Shares::new(family, count, stops_early && !count.enumerated);
     let sizes = if shares.may_stop { stages(count.resamples / 2) } else { vec![count.resamples] };
     let last = sizes[sizes.len() - 1];
+    let reached =
+        if count.usual() < count.resamples { PLAINLY_REACHED_AMONG_MANY } else { PLAINLY_REACHED };
 
     for &size in &sizes {
         let own = run.part(size as f64 / sizes.iter().sum::<usize>() as f64);
@@ -38,8 +41,8 @@ pub(super) fn test<M: Sync>(
         let resampled = decision.pvalue;
         shares.join(family, &table, &mut decision, alpha);
 
-        let is_plainly_alike = resampled
-            > (PLAINLY_ABOVE * alpha / count.tests as f64).max(PLAINLY_REACHED / size as f64);
+        let is_plainly_alike =
+            resampled > (PLAINLY_ABOVE * alpha / count.tests as f64).max(reached / size as f64);
         let is_plainly_different = decision.pvalue <= alpha.min(1.0 / last as f64);
         if size == last || is_plainly_alike || is_plainly_different {
             if decision.pvalue > alpha {

@@ -10,7 +10,7 @@ use crate::encode::{Fitted, Views};
 use crate::exec::{Branch, Run, memory};
 use crate::kernels::{Grid, kernel_matrix};
 use crate::linalg::sum_of;
-use crate::tuning::many::{MOST_PAIRED, MOST_PRODUCTS, RUNGS};
+use crate::tuning::many::{MOST_JOINT_PRODUCTS, MOST_PAIRED, MOST_PRODUCTS, RUNGS};
 use crate::{Bandwidth, Kernel, Result, Scaling};
 
 const WHAT: &str = "the features of the samples";
@@ -49,7 +49,18 @@ const RADII: Title = ("Radius", "the distance from the centre", [0.0, 14.0]);
 const PRODUCTS: Title = ("Dependence", "how two columns go together", [4.0, 5.0]);
 const NEARNESS: Title = ("Landmarks", "a Gaussian kernel at some of the rows", [4.0, 1.5]);
 
-/// The kinds that these rows have. None of them sees a label.
+/// The kinds that are worth summing over all the units.
+pub(super) fn affordable(kinds: &[Kind]) -> &[Kind] {
+    let cells = |kind: &Kind| kind.strips.len() * kind.strips[0].len() * LANES;
+    match kinds {
+        [others @ .., last] if last.name == PRODUCTS.0 && cells(last) > MOST_JOINT_PRODUCTS => {
+            others
+        }
+        all => all,
+    }
+}
+
+/// The kinds that these rows have, the products last. None of them sees a label.
 pub(super) fn all(pool: &Pool, views: &Views, run: Run) -> Result<Vec<Kind>> {
     let derived = Fitted::new(views, run)?.derived;
     let of_lines = |title: Title, matrix: ArrayView2<f64>, power: i32| {
@@ -75,10 +86,6 @@ pub(super) fn all(pool: &Pool, views: &Views, run: Run) -> Result<Vec<Kind>> {
         kind(RADII, radii.len(), pool, run, |line| {
             radii[line].iter().map(|own| own.max(0.0).sqrt()).collect()
         })?,
-        kind(PRODUCTS, pairs.len(), pool, run, |line| {
-            let [first, second] = pairs[line].map(|own| scores.row(own));
-            (&first * &second).into_raw_vec_and_offset().0
-        })?,
     ];
     let points = views.scaled(Scaling::Ranks);
     let mut rng = run.branch(Branch::Landmarks).rng(0);
@@ -89,6 +96,10 @@ pub(super) fn all(pool: &Pool, views: &Views, run: Run) -> Result<Vec<Kind>> {
         let nearness = kernel_matrix(&grid.kernels[rung], &landmarks, points, run)?;
         kinds.push(of_lines(NEARNESS, nearness.view(), 1)?);
     }
+    kinds.push(kind(PRODUCTS, pairs.len(), pool, run, |line| {
+        let [first, second] = pairs[line].map(|own| scores.row(own));
+        (&first * &second).into_raw_vec_and_offset().0
+    })?);
     kinds.retain(|own| !own.strips.is_empty());
     Ok(kinds)
 }

@@ -78,6 +78,7 @@ impl Joint {
         let harmonic = Aggregation::harmonic(rule);
         let (mut family, null, share) = match &self.members {
             Members::Default(kinds) => {
+                let kinds = features::affordable(kinds);
                 let moments = Moments::of(kinds, 0..hands.units.len());
                 let family = FeatureSums::family(kinds, hands, &moments, harmonic);
                 let null = Dealing::new(
