@@ -11,11 +11,12 @@ demo: build
 test: build
 	$(MAKE) -j2 test-rust test-python
 
+# With --workspace the crate has the extension's features, so one build of it serves both.
 test-rust:
-	MAKEFLAGS= cargo test --release --locked --quiet
+	MAKEFLAGS= cargo test --release --locked --quiet --workspace $(CARGO_TEST)
 
 test-python:
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2
 
 # Needs Chromium or Chrome: on the PATH, or named in CHROMIUM.
 test-browser: build

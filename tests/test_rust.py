@@ -1,5 +1,6 @@
 """A seed gives the same result in both languages."""
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -32,7 +33,10 @@ def test_python_prints_what_the_rust_tour_prints():
         (sample, sources),
         (ts.CredalSet([sample, x + 0.5]), sources, {"hypothesis": "inclusion", "method": "split"}),
     ]
-    tour = ["cargo", "run", "--quiet", "--release", "--locked", "--example=tour"]
-    printed = subprocess.check_output(tour, cwd=Path(__file__).parent, text=True)
+    # As part of the workspace, the crate has the features that the extension was built with.
+    build = ["cargo", "build", "--quiet", "--release", "--locked", "--workspace", "--example=tour"]
+    messages = subprocess.check_output([*build, "--message-format=json"], cwd=Path(__file__).parent)
+    [tour] = filter(None, (json.loads(line).get("executable") for line in messages.splitlines()))
+    printed = subprocess.check_output(tour, text=True)
     in_rust = [section.partition("\n")[2] for section in printed.strip().split("\n\n")]
     assert in_rust == [str(ts.compare(a, b, rng=1, **dict(*rest))) for a, b, *rest in calls]
