@@ -39,8 +39,8 @@ def compare_many(
     wherever that of `compare` is, and with two samples it is that test. Each sample is then tested
     against the `control`, or else against the others pooled.
 
-    The options from `hypothesis` on are those of `compare`. With `paired`, row i of every sample
-    goes together. The labels take the place of `names`.
+    The options from `hypothesis` on are those of `compare`, which describes them in full. The
+    labels take the place of `names`.
 
     Args:
         data: A dict from each label to an array, a table or a data model, or a list of those. Or,
@@ -53,6 +53,19 @@ def compare_many(
 
             - `"familywise"`: the chance of naming any that is like its control (Holm's rule).
             - `"fdr"`: the expected share of such samples (Benjamini and Hochberg's rule).
+        hypothesis: The null hypothesis, or `None` for the model's default.
+        tolerance: The share of each sample's rows that may have moved.
+        paired: If `True`, row i of every sample goes together; with `groups`, equal labels do.
+        kernels: A kernel or a list of them, or `None` for the default family.
+        kernel_weights: One positive prior weight for each of `kernels`.
+        scaling: What is done to the columns before `kernels` see them.
+        alpha: The false-alarm rate of the whole, and the `error_rate` allowed.
+        n_resamples: For each test. `None` is enough to reach `alpha` after the adjustment.
+        method: That of each sample's own test, or `None` for the model's default.
+        rng: A seed, or anything that `numpy.random.default_rng` takes.
+        workers: The most threads to use. Results never depend on it.
+        timeout: Seconds after which the whole call raises `TimeoutError`.
+        progress: `None` for a bar after 2 s, or `False`, `True` or `f(done, total)`.
 
     Returns:
         A `ManyResult`. Its `pvalue` is for "all are the same", `differing` names the samples that
