@@ -48,11 +48,12 @@ impl ManyResult {
     /// use twosample::{ErrorRate, ManyResult, Options, Regression, compare_regressions};
     ///
     /// let x = Array2::from_shape_fn((80, 1), |(row, _)| row as f64 / 80.0);
-    /// let y = |slope: f64| Array1::from_shape_fn(80, |k| slope * x[[k, 0]] + (slope + k as f64).sin());
-    /// let (usual, options) = (y(1.0), Options::default().seed(1).among(2));
+    /// let noise = |k: usize| ((k * k) as f64).sin();
+    /// let y = |slope: f64, from| Array1::from_shape_fn(80, |k| slope * x[[k, 0]] + noise(from + k));
+    /// let (usual, options) = (y(1.0, 0), Options::default().seed(1).among(2));
     /// let control = Regression::new(x.view(), usual.view())?;
     /// let mut parts = Vec::new();
-    /// for (label, y) in [("low", y(1.1)), ("high", y(4.0))] {
+    /// for (label, y) in [("low", y(1.0, 80)), ("high", y(4.0, 160))] {
     ///     let curve = Regression::new(x.view(), y.view())?;
     ///     parts.push((label.to_string(), compare_regressions(&control, &curve, &options)?));
     /// }
