@@ -16,7 +16,7 @@ test-rust:
 	MAKEFLAGS= cargo test --release --locked --quiet --workspace $(CARGO_TEST)
 
 test-python:
-	$(BIN)/pytest -q -n 2
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 # Needs Chromium or Chrome: on the PATH, or named in CHROMIUM.
 test-browser: build
@@ -27,7 +27,7 @@ lint: .venv/dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	cargo fmt --all --check
-	PYO3_PYTHON=$(CURDIR)/$(BIN)/python cargo clippy --workspace --all-targets --locked -- -D warnings
+	PYO3_PYTHON=$(CURDIR)/$(BIN)/python cargo clippy --release --workspace --all-targets --locked -- -D warnings
 
 format: .venv/dev
 	$(BIN)/ruff format
@@ -68,5 +68,5 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet "pip>=25.1"
 
 .venv/dev .venv/bench: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --group $(@F)
+	$(BIN)/pip install --quiet --no-compile --group $(@F)
 	touch $@
