@@ -51,7 +51,8 @@ calibrate: build .venv/bench
 
 docs: build
 	$(BIN)/pdoc --docformat google --no-show-source --output-directory target/pdoc twosample
-	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --locked
+	PYO3_PYTHON=$(CURDIR)/$(BIN)/python RUSTDOCFLAGS="-D warnings" \
+		cargo doc --release --workspace --no-deps --locked
 
 package: wheel
 	.ci/package
